@@ -1,0 +1,1 @@
+"""Exact denotational semantics of probabilistic programs."""

@@ -1,0 +1,1 @@
+"""Exact numbers, power series and least solutions of polynomial systems. Nothing here knows programs."""

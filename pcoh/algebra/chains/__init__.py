@@ -1,0 +1,1 @@
+"""Recursive Markov chains, explored on demand and turned into numbers or equations."""

@@ -1,0 +1,34 @@
+"""A recursive Markov chain, given by its states.
+
+A state is a hashable tuple, and its head says what it does:
+
+- `(RETURN, value)` stops with a hashable value;
+- `(CALL, callee, continuation)` runs the state `callee`, and goes on from `continuation + (value,)`;
+- any other head is a function from the whole state to its moves, each a next state with a positive weight.
+
+Weight that no move carries is lost. A head that cannot afford to find its moves raises `Exhausted`.
+"""
+
+from collections.abc import Sequence
+from enum import Enum
+from typing import Any, TypeAlias
+
+from flint import fmpq
+
+from pcoh.algebra.rational import Weight
+
+State: TypeAlias = tuple[Any, ...]
+Moves: TypeAlias = Sequence[tuple[State, Weight]]
+
+ONE = fmpq(1)
+
+
+class Control(Enum):
+    RETURN = "return"
+    CALL = "call"
+
+    # Enum's own hash is written in Python, and states are hashed in every inner loop.
+    __hash__ = object.__hash__
+
+
+RETURN, CALL = Control.RETURN, Control.CALL

@@ -1,0 +1,1 @@
+"""Checks: invariance, adequacy, equivalence, derivations and certificates."""

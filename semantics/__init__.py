@@ -1,0 +1,1 @@
+"""The languages: syntax, types, reduction, and the compilation of terms to equations."""

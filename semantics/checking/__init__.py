@@ -1,0 +1,1 @@
+"""Type inference: from a parsed program to a typed one."""

@@ -1,0 +1,1 @@
+"""The operational semantics. It imports nothing from the compiler."""

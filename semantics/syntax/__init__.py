@@ -1,0 +1,1 @@
+"""Terms and types, and their text."""
