@@ -8,7 +8,7 @@ coefficients times positive numbers. If none is negative, neither is the polynom
 >>> print(counterexample(1 - 4 * x * y, [[0, 1]]))
 None
 >>> counterexample(1 - 5 * x * y, [[0, 1]])
-[1/3, 1/3]
+[13/24, 3/8]
 """
 
 from collections import deque
