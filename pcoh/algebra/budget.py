@@ -9,7 +9,7 @@ from dataclasses import dataclass
 class Budget:
     """How many states a search may visit, and to how many digits a value that is not exact should be enclosed."""
 
-    states: int = 1_200_000
+    states: int = 1_500_000
     digits: int = 20
 
 

@@ -1,0 +1,339 @@
+"""Evaluation with a table.
+
+Each state that is called gets an entry: the Markov chain of the states that it reaches without returning. Entries are
+explored depth first. One that only calls finished entries becomes plain weights at once. One that is on a cycle of
+calls, or waits for one that is, stays open: its states become the unknowns of a polynomial system, each standing for
+the total weight of the runs from the entry's start to it.
+"""
+
+import gc
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+from flint import fmpq, fmpq_poly
+
+from pcoh.algebra.budget import Exhausted, progress
+from pcoh.algebra.chains.counts import Counts
+from pcoh.algebra.chains.distribution import Distribution
+from pcoh.algebra.chains.states import CALL, ONE, RETURN, State
+from pcoh.algebra.linear import Diverges, Unproved, absorb
+from pcoh.algebra.numbers import add
+from pcoh.algebra.rational import Weight
+from pcoh.algebra.system import System
+
+# Work is counted in sixteenths of a state: a move is one, and so are this many bits of a number that is kept.
+_STATE = 16
+_BITS = 512
+_CHECK_EVERY = 64 * _STATE
+_LONGEST_WEIGHT = 1 << 24
+_FEWEST_COUNTS = 8
+_SMALL_ENTRY = 16
+_TAIL: State = (RETURN,)
+
+
+class Entry:
+    """`edges` is flat: source, target, weight, source, …. `finals` are the states that return."""
+
+    __slots__ = ("calls", "done", "edges", "finals", "index", "listeners", "queued", "states", "sums")
+
+    def __init__(self, start: State) -> None:
+        self.states = [start]
+        self.index = {start: 0}
+        self.edges: list[Any] = []
+        self.finals: tuple[int, ...] | list[int] = ()
+        self.done = 0
+        self.queued = True
+        # For an open entry, its edges through open calls: source, target, the callee, and the callee's final state.
+        self.calls: list[tuple[int, int, Entry, int]] | None = None
+        # The calls that wait for this entry's values: the caller, its state, and the continuation.
+        self.listeners: list[tuple[Entry, int, State]] | None = None
+        # The states that return the sum of two independent draws.
+        self.sums: list[tuple[int, Counts, Counts]] | None = None
+
+    def number(self, state: State) -> int:
+        number = self.index.setdefault(state, len(self.states))
+        if number == len(self.states):
+            self.states.append(state)
+        return number
+
+
+Memo: TypeAlias = dict[State, Any]
+
+
+def tabulate(start: State, states: int) -> "Table":
+    """The whole table of a chain, if that takes no more than `states` states."""
+    table = Table(start)
+    if not table.explore(states):
+        raise Exhausted(table.reason(states))
+    return table
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    # Millions of live tuples make each pass of the cycle collector slow, and it would find nothing.
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+class Table:
+    """A continuation whose head has `additive` set promises to return its value plus something independent of it."""
+
+    def __init__(self, start: State, memo: Memo | None = None, overhead: Callable[[], int] = int) -> None:
+        self.start = start
+        self._overhead = overhead
+        self._work = 0
+        # For each state that was called: its Entry, or once finished its weights, as a dict or as Counts.
+        self._memo: Memo = {} if memo is None else memo
+        self._stack: list[Entry] = []
+        self._woken: deque[Entry] = deque()
+        self._open: list[Entry] = []
+        # The states of finished entries: one that is met again gets an entry, lest many entries repeat one chain.
+        self._met: set[State] = set()
+        if start not in self._memo:
+            self._begin(start)
+
+    @property
+    def work(self) -> int:
+        """The states visited so far, with moves and long numbers counted as fractions of a state."""
+        return self._work // _STATE + self._overhead()
+
+    def reason(self, states: int) -> str:
+        return f"the program has more than {states:,} states"
+
+    def explore(self, states: int) -> bool:
+        """Goes on until the table is whole or the work passes `states`, and says whether it is whole."""
+        with _no_collection():
+            while self._stack or self._woken:
+                if self.work > states:
+                    return False
+                self._advance(self._work + _CHECK_EVERY)
+                progress.get()("exploring states", self.work)
+        return True
+
+    def release(self) -> None:
+        """Leaves only finished entries in the memo, so that another table can use it."""
+        for entry in (*self._stack, *self._open):
+            if self._memo.get(entry.states[0]) is entry:
+                del self._memo[entry.states[0]]
+
+    def _begin(self, start: State) -> None:
+        entry = self._memo[start] = Entry(start)
+        self._stack.append(entry)
+
+    def _advance(self, until: int) -> None:
+        memo, met, stack = self._memo, self._met, self._stack
+        work, state = self._work, self.start
+        self._work = 0
+        try:
+            while work < until and (stack or self._woken):
+                if not stack:
+                    stack.append(self._woken.popleft())
+                entry = stack[-1]
+                states, number, edges, source = entry.states, entry.index.setdefault, entry.edges, entry.done
+                count = len(states)
+                while source < count and work < until:
+                    state = states[source]
+                    head = state[0]
+                    if head is RETURN:
+                        self._returns(entry, source)
+                        source, count = source + 1, len(states)
+                        continue
+                    if head is CALL or (source and (state in memo or (met and state in met))):
+                        moves = self._call(entry, source, state)
+                        if moves is None:
+                            break
+                        count = len(states)
+                    else:
+                        moves = head(state)
+                        work += _STATE
+                    for target, weight in moves:
+                        known = number(target, count)
+                        if known == count:
+                            states.append(target)
+                            count += 1
+                        edges += source, known, weight
+                    work += len(moves)
+                    source += 1
+                entry.done = source
+                if source == count:
+                    self._finish(entry)
+                work, self._work = work + self._work, 0
+        finally:
+            self._work += work
+        # One state stands for all since the last check.
+        self._work += _length(state) * (_CHECK_EVERY // _STATE) // _BITS
+
+    def _returns(self, entry: Entry, final: int) -> None:
+        if isinstance(entry.finals, list):
+            entry.finals.append(final)
+        else:
+            entry.finals = [final]
+        for caller, source, continuation in entry.listeners or ():
+            self._deliver(caller, source, continuation, entry, [final])
+
+    def _call(self, entry: Entry, source: int, state: State) -> list[tuple[State, Weight]] | None:
+        """The moves of a call, or None if another entry has to be explored first."""
+        callee, continuation = state[1:] if state[0] is CALL else (state, _TAIL)
+        if callee[0] is RETURN:
+            return [((*continuation, callee[1]), ONE)]
+        found = self._memo.get(callee)
+        if found is None:
+            self._begin(callee)
+            return None
+        if found.__class__ is Entry:
+            if entry.calls is None:
+                entry.calls = []
+                self._open.append(entry)
+            if found.listeners is None:
+                found.listeners = []
+            found.listeners.append((entry, source, continuation))
+            self._deliver(entry, source, continuation, found, found.finals)
+            return []
+        if found.__class__ is dict and len(found) < _FEWEST_COUNTS:
+            # A call with one value and the state after it are one step of the caller.
+            self._work -= _STATE * (len(found) == 1 and continuation is not _TAIL)
+        elif getattr(continuation[0], "additive", False) or (found.__class__ is Counts and continuation == _TAIL):
+            counts = self._counts(callee, 0)
+            rest = (*continuation, 0)
+            if counts and continuation != _TAIL and rest not in self._memo:
+                self._begin(rest)
+                return None
+            if counts and (
+                other := Counts(fmpq_poly([1])) if continuation == _TAIL else self._counts(rest, counts.degree)
+            ):
+                entry.sums = entry.sums or []
+                entry.sums.append((source, counts, other))
+                return []
+        return [((*continuation, value), weight) for value, weight in found.items()]
+
+    def _counts(self, start: State, slack: int) -> Counts | None:
+        found = self._memo[start]
+        if found.__class__ is dict and (counts := Counts.of(found, slack + 64)):
+            found = self._memo[start] = counts
+        return found if isinstance(found, Counts) else None
+
+    def _deliver(
+        self, caller: Entry, source: int, then: State, callee: Entry, finals: tuple[int, ...] | list[int]
+    ) -> None:
+        assert caller.calls is not None
+        for final in finals:
+            caller.calls.append((source, caller.number((*then, callee.states[final][1])), callee, final))
+        self._work += len(finals) * _STATE // 4
+        if not caller.queued and caller.done < len(caller.states):
+            caller.queued = True
+            self._woken.append(caller)
+
+    def _finish(self, entry: Entry) -> None:
+        """Called when an entry has no state left to visit."""
+        result = self._weights(entry) if entry.calls is None else None
+        if result is None and entry.sums:
+            for source, counts, other in entry.sums:
+                for value, weight in Counts(other.polynomial(), counts).items():
+                    entry.edges += source, entry.number((RETURN, value)), weight
+                    self._work += _STATE // 4 + weight.height_bits() // _BITS
+            entry.sums = None
+            return
+        self._stack.pop()
+        entry.queued = False
+        if result is not None:
+            self._memo[entry.states[0]] = result
+            if len(entry.states) > _SMALL_ENTRY and self._stack:
+                self._met.update(entry.index)
+
+    def _weights(self, entry: Entry) -> dict[Any, Weight] | Counts | None:
+        states, edges, sums = entry.states, entry.edges, entry.sums or []
+        finals = [*entry.finals, *(source for source, _, _ in sums)]
+        weights = edges[2::3]
+        if not finals:
+            return {}
+        if len(weights) == len(states) - 1 <= _SMALL_ENTRY and all(weight is ONE for weight in weights):
+            totals: list[Weight] = [ONE] * len(finals)
+        else:
+            try:
+                totals = absorb(len(states), edges[::3], edges[1::3], weights, finals)
+            except (Diverges, Unproved):
+                # ∞ is no weight: leave the entry to the solver.
+                entry.calls = []
+                self._open.append(entry)
+                return None
+            longest = max(total.height_bits() for total in totals)
+            if longest > _LONGEST_WEIGHT:
+                raise Exhausted(f"a probability grew past {_LONGEST_WEIGHT:,} bits")
+            self._work += longest * len(totals) // _BITS
+        returned = {states[final][1]: total for final, total in zip(entry.finals, totals, strict=False)}
+        return self._sum(returned, sums, totals[len(returned) :]) if sums else returned
+
+    def _sum(
+        self, returned: dict[Any, Weight], sums: list[tuple[int, Counts, Counts]], totals: list[Weight]
+    ) -> Counts | None:
+        plain = Counts.of(returned, sums[0][1].degree + 64)
+        if plain is None or any(total.__class__ is not fmpq for total in totals):
+            return None
+        factors: dict[Counts, fmpq_poly] = {}
+        for (_, counts, other), total in zip(sums, totals, strict=True):
+            factors[counts] = factors.get(counts, 0) + other.polynomial() * total
+        products = [Counts(factor, counts) for counts, factor in factors.items()]
+        if len(products) == 1 and not returned:
+            return products[0]
+        for counts in factors:
+            counts.polynomial()  # Other entries are likely to need it too.
+        whole = Counts(sum((product.polynomial() for product in products), plain.factor))
+        self._work += whole.degree * whole.bits // _BITS
+        return whole
+
+    def rational(self) -> dict[Any, Weight] | None:
+        """The weight of each value of a whole table, unless they have to be solved for."""
+        found = self._memo[self.start]
+        return None if isinstance(found, Entry) else dict(found.items())
+
+    def equations(self, stochastic: bool = True) -> tuple[System, dict[Any, int]]:
+        """The system of a whole table, and the unknown of each value that it returns."""
+        system = System()
+        if (weights := self.rational()) is not None:
+            return system, {value: system.unknown((weight, ())) for value, weight in weights.items()}
+        equations, first = system.equations, {}
+        with _no_collection():
+            for entry in self._open:
+                first[entry] = len(equations)
+                equations += ([] for _ in entry.states)
+            for entry, base in first.items():
+                equations[base].append((ONE, ()))
+                for source, target, weight in zip(*[iter(entry.edges)] * 3, strict=True):
+                    equations[base + target].append((weight, (base + source,)))
+                for source, target, callee, final in entry.calls or ():
+                    equations[base + target].append((ONE, (base + source, first[callee] + final)))
+                if stochastic:
+                    system.subprobabilities.append([base + final for final in entry.finals])
+        root = self._memo[self.start]
+        return system, {root.states[final][1]: first[root] + final for final in root.finals}
+
+    def solve(self, digits: int, stochastic: bool = True) -> Distribution:
+        """The distribution of a whole table. Unless `stochastic`, the moves of a state may weigh more than 1."""
+        if (weights := self.rational()) is not None:
+            found = self._memo[self.start]
+            mass = found.polynomial()(1) if isinstance(found, Counts) else add(*weights.values())
+            return Distribution(weights, mass)
+        from pcoh.algebra.solve import least_solution
+
+        system, unknowns = self.equations(stochastic)
+        total = system.unknown(*((ONE, (unknown,)) for unknown in unknowns.values()))
+        if stochastic:
+            system.subprobabilities.append([total])
+        *values, mass = least_solution(system, [*unknowns.values(), total], digits)
+        return Distribution(dict(zip(unknowns, values, strict=True)), mass)
+
+
+def _length(state: State) -> int:
+    """The bits of the numbers in a state."""
+    parts = (*state[1], *state[2]) if state[0] is CALL else state
+    return sum(
+        part.bit_length() if isinstance(part, int) else part.height_bits() if hasattr(part, "height_bits") else 0
+        for part in parts
+    )
