@@ -1,10 +1,18 @@
 """One linear system, by the method that suits its shape."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
+from flint import fmpq
+
+from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.linear.elimination import eliminate
-from pcoh.algebra.linear.work import ONE, ZERO, Row, Work
+from pcoh.algebra.linear.integers import IntegerSystem, Solution, Unsuited, solve_densely
+from pcoh.algebra.linear.work import ONE, ZERO, Row, Work, is_symbolic, losses
 from pcoh.algebra.rational import Weight
+
+# Up to so many unknowns, elimination is the quickest; up to so many, a dense solve; and past so many, none will do.
+FEW, DENSE, MOST = 6, 120, 250_000
 
 
 def solve_linear(
@@ -12,8 +20,15 @@ def solve_linear(
     constants: Sequence[Mapping[int, Weight]],
     wanted: Sequence[int] | None = None,
 ) -> list[list[Weight]]:
+    """For each b of `constants`, the `wanted` entries (by default all) of the solution of x = Ax + b, where A ≥ 0.
+
+    The rows of A and the vectors b are sparse. Raises `Diverges` if the spectral radius of A is at least 1, `Unproved`
+    if that may depend on the parameters, and `Exhausted` if the exact numbers are out of reach.
+    """
+    check_size(len(matrix))
     rows = {i: {j: weight for j, weight in row.items() if weight} for i, row in enumerate(matrix)}
-    work = Work()
+    symbolic = is_symbolic(weight for row in rows.values() for weight in row.values())
+    work = Work(symbolic and losses(row.values() for row in rows.values()) <= {0, 1})
     for k, constant in enumerate(constants):
         for i, weight in constant.items():
             rows[i][~k] = weight
@@ -22,5 +37,48 @@ def solve_linear(
     return work.conclude([[output.get(~k, ZERO) for output in outputs] for k in range(len(constants))])
 
 
+def check_size(unknowns: int) -> None:
+    if unknowns > MOST:
+        raise Exhausted(f"{unknowns:,} states that all lead to one another are too many to solve exactly")
+
+
 def resolve(rows: dict[int, Row], outputs: list[Row], work: Work) -> None:
+    """Rewrite the linear forms `outputs` in the constants alone, which are the negative columns, where x_i = `rows[i]`."""
+    if len(rows) > FEW and not is_symbolic(w for row in rows.values() for j, w in row.items() if j >= 0):
+        if sum(len(row) - (i in row) for i, row in rows.items()) <= 3.1 * len(rows):
+            eliminate(rows, outputs, work, limit=3)
+        if len(rows) > FEW:
+            with suppress(Unsuited):
+                _resolve_in_integers(rows, outputs, work)
+                return
     eliminate(rows, outputs, work)
+
+
+def _resolve_in_integers(rows: dict[int, Row], outputs: list[Row], work: Work) -> None:
+    places = {i: place for place, i in enumerate(rows)}
+    system = IntegerSystem(rows, places)
+    # A constant with symbols is a right-hand side of its own, solved with 1 in its place.
+    sides: dict[tuple[int, Weight | None], dict[int, fmpq]] = {}
+    for i, row in rows.items():
+        if min(row, default=0) < 0:
+            for j, weight in row.items():
+                if j < 0:
+                    symbol, number = (None, weight) if isinstance(weight, fmpq) else (weight, ONE)
+                    sides.setdefault((j, symbol), {})[places[i]] = number
+    needed = sorted({places[j] for output in outputs for j in output if j >= 0})
+    solutions = _solve(system, list(sides.values()), needed, work)
+    for output in outputs:
+        terms = [(places[j], output.pop(j)) for j in list(output) if j >= 0]
+        for (j, symbol), (numerators, denominator) in zip(sides, solutions, strict=True):
+            work.charge(denominator.bit_length())
+            value = sum((weight * numerators[place] for place, weight in terms), ZERO) / denominator
+            output[j] = output.get(j, ZERO) + (value if symbol is None else value * symbol)
+
+
+def _solve(system: IntegerSystem, sides: list[dict[int, fmpq]], needed: list[int], work: Work) -> list[Solution]:
+    if system.size > DENSE:
+        from pcoh.algebra.linear.lifting import solve_by_lifting
+
+        with suppress(Unsuited):
+            return solve_by_lifting(system, sides, needed, work)
+    return solve_densely(system, sides, needed, work)

@@ -1,13 +1,14 @@
 """What one solve keeps track of: the arithmetic that it has spent, and why its answer is finite."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from math import isqrt
 from typing import TypeAlias
 
 from flint import fmpq
 
 from pcoh.algebra.budget import Exhausted
-from pcoh.algebra.rational import Weight, sign
+from pcoh.algebra.rational import RationalFunction, Weight, sign
 
 # A sparse vector, without its zeros.
 Row: TypeAlias = dict[int, Weight]
@@ -49,11 +50,25 @@ class Work:
         if self.left < 0:
             raise Exhausted("the exact solution of a linear system takes too much arithmetic")
 
+    @contextmanager
+    def limited(self, amount: int) -> Iterator[None]:
+        """Let a block spend only this much of what is left."""
+        reserve, self.left = self.left - amount, amount
+        try:
+            yield
+        finally:
+            self.left += reserve
+
     def charge(self, bits: int, operations: int = 1) -> None:
         """Pay for operations on fractions of this length."""
         check_length(bits)
         words = bits >> 6
         self.spend(operations * (20 + words * isqrt(words)))
+
+    def charge_integers(self, bits: int, factor_bits: int, operations: int) -> None:
+        """Pay for sums and products of integers of this length, by factors of that one."""
+        check_length(bits)
+        self.spend(operations * (5 + (bits >> 10) * (1 + isqrt(factor_bits >> 3) // 2)))
 
     def sign(self, pivot: Weight) -> int | None:
         return 1 if self.stochastic and pivot else sign(pivot)
@@ -77,6 +92,10 @@ class Work:
 def check_length(bits: int) -> None:
     if bits > LONGEST:
         raise Exhausted(f"an exact number would be longer than {LONGEST:,} bits")
+
+
+def is_symbolic(weights: Iterable[Weight]) -> bool:
+    return RationalFunction in map(type, weights)
 
 
 def losses(rows: Iterable[Iterable[Weight]]) -> set[int | None]:
