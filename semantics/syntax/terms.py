@@ -139,6 +139,7 @@ class Branch:
     constructor: str
     names: tuple[str, ...]
     body: Term
+    span: Span | None = field(default=None, kw_only=True)
 
 
 @node
@@ -195,3 +196,34 @@ class TypedProgram:
     datatypes: Datatypes
     definitions: dict[str, Term]
     main: Term
+
+
+@node
+class Annotated(Term):
+    """`(M : A)`. Gone once typed."""
+
+    term: Term
+    annotation: Type
+
+
+@node
+class LetRec(Term):
+    """`name` stands for `bound` in both parts. Gone once typed."""
+
+    name: str
+    bound: Term
+    body: Term
+
+
+def spine(term: Term) -> tuple[Term, list[Term]]:
+    """The head of an application, and its arguments."""
+    arguments = []
+    while isinstance(term, Apply):
+        arguments.append(term.argument)
+        term = term.function
+    return term, arguments[::-1]
+
+
+def generated(hint: str, tag: object) -> str:
+    """A name that no source can hold, so that it captures none. It is printed as `hint`, or close to it."""
+    return f"{hint}#{tag}"

@@ -100,3 +100,33 @@ def constructors(type: Type, datatypes: Datatypes) -> dict[str, tuple[Type, ...]
         case Sum(left, right):
             return {"inl": (left,), "inr": (right,)}
     return {}
+
+
+BASES = {base.name: base for base in (NAT, BOOL, UNIT, REAL)}
+
+# Functions on types do recurse, so the front end refuses types that nest deeper or have more parts than this.
+DEEPEST_TYPE = 150
+LARGEST_TYPE = 5000
+
+
+def parts(type: Type) -> tuple[Type, ...]:
+    match type:
+        case Product(a, b) | Sum(a, b) | Arrow(a, b):
+            return a, b
+        case U(a) | F(a) | Recursive(_, a):
+            return (a,)
+    return ()
+
+
+def is_ground(type: Type, datatypes: Datatypes) -> bool:
+    """Whether no value of this type holds a function or a thunk."""
+    pending, seen = [type], set()
+    while pending:
+        type = pending.pop()
+        if isinstance(type, Arrow | U | F):
+            return False
+        if isinstance(type, Data) and type not in seen:
+            seen.add(type)
+            pending.extend(field for fields in datatypes[type.name].values() for field in fields)
+        pending.extend(parts(type))
+    return True

@@ -1,0 +1,40 @@
+"""What inference hands to elaboration: terms whose `type` is still a shape, and three forms of its own."""
+
+from typing import Any, TypeVar, cast
+
+from pcoh.errors import Span
+from pcoh.semantics.checking.schemes import Scheme
+from pcoh.semantics.checking.shapes import Shape
+from pcoh.semantics.syntax.terms import Term, node
+
+T = TypeVar("T", bound=Term)
+
+
+@node
+class Use(Term):
+    scheme: Scheme
+
+
+@node
+class LocalDefinition(Term):
+    """Becomes one `let` for each type at which the body uses it."""
+
+    scheme: Scheme
+    bound: Term
+    body: Term
+
+
+@node
+class Coerce(Term):
+    """`term`, where its numbers may have to be reals."""
+
+    term: Term
+
+
+def draft(term: T, shape: Shape, span: Span | None) -> T:
+    term.type, term.span = cast(Any, shape), span
+    return term
+
+
+def shape(term: Term) -> Shape:
+    return cast(Shape, term.type)

@@ -1,0 +1,72 @@
+"""A program as it was written."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Generic, TypeAlias, TypeVar
+
+from pcoh.errors import Span
+from pcoh.semantics.syntax.terms import Language, Term
+from pcoh.semantics.syntax.types import Type
+
+T = TypeVar("T", covariant=True)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Declared(Generic[T]):
+    name: str
+    meaning: T
+    span: Span | None = None
+
+
+Constructors: TypeAlias = tuple[Declared[tuple[Type, ...]], ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Program:
+    """Declarations in the order of the source. A file that is one term has that term as its definition of `main`.
+
+    Two programs are equal when they are the same up to the names of bound variables.
+    """
+
+    language: Language
+    parameters: tuple[Declared[None], ...] = ()
+    variables: tuple[Declared[Type], ...] = ()
+    aliases: tuple[Declared[Type], ...] = ()
+    datatypes: tuple[Declared[Constructors], ...] = ()
+    definitions: tuple[Declared[Term], ...] = ()
+    span: Span | None = None
+    # Set by the parser alone, and lost by `dataclasses.replace`: `span` then reads as exactly this program.
+    verbatim: bool = field(default=False, init=False)
+
+    @property
+    def main(self) -> Term | None:
+        return next((definition.meaning for definition in self.definitions if definition.name == "main"), None)
+
+    def __str__(self) -> str:
+        from pcoh.semantics.syntax.printer import show
+
+        return show(self)
+
+    def __repr__(self) -> str:
+        return f"pcoh.parse({str(self)!r}, language={self.language!r})"
+
+    def _repr_latex_(self) -> str:
+        from pcoh.semantics.syntax.latex import latex
+
+        return f"${latex(self)}$"
+
+    def __eq__(self, other: object) -> bool:
+        from pcoh.semantics.syntax.renaming import same_program
+
+        return isinstance(other, Program) and same_program(self, other)
+
+    def __hash__(self) -> int:
+        return hash((self.language, len(self.definitions)))
+
+    def __reduce__(self) -> tuple[Callable[..., "Program"], tuple[str, str, Language]]:
+        """As text, since `pickle` recurses on terms."""
+        from pcoh.semantics.syntax.parser import parse
+
+        if self.verbatim and self.span:
+            return parse, (self.span.source.text, self.span.source.name, self.language)
+        return parse, (str(self), "<input>", self.language)
