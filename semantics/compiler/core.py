@@ -12,7 +12,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from flint import fmpq
+
 from pcoh.algebra.budget import Exhausted
+from pcoh.algebra.rational import RationalFunction
 from pcoh.errors import PcohError, Span
 from pcoh.semantics.primitives import OPERATORS
 from pcoh.semantics.syntax.terms import node
@@ -148,7 +151,10 @@ class Definition:
 
 @dataclass(frozen=True, eq=False)
 class Core:
-    """An open computation. `effects` lists every effect in it."""
+    """An open computation. `effects` lists every effect in it.
+
+    The definitions see `variables`, and whatever is bound around the whole of `main`.
+    """
 
     variables: tuple[Variable, ...]
     datatypes: Datatypes
@@ -169,7 +175,7 @@ def signature(type: Type) -> tuple[tuple[Type, ...], Type]:
 def fold(name: str, arguments: Sequence[object]) -> Constant | None:
     """The value of an operator on constants. One that fails is left for the run, which may never get there."""
     values = [argument.value for argument in arguments if isinstance(argument, Constant)]
-    if len(values) < len(arguments):
+    if len(values) < len(arguments) or not all(isinstance(value, int | fmpq | RationalFunction) for value in values):
         return None
     try:
         return Constant(OPERATORS[name](*values))

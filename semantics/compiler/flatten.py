@@ -92,7 +92,7 @@ class _Flattening:
             # Until its body is there, a procedure is one that never returns, and so is not inlined.
             procedure = f.Procedure(known.name, variables, _returned(U(result)), f.Block([], f.Omega()))
             known.versions[values] = procedure
-            scope = Scope(known.scope) if domains else known.scope
+            scope = Scope(known.scope) if domains and known.body is not self.program.main.body else known.scope
             procedure.body = yield self.block(known.body, arguments, scope)
         return known.versions[values]
 

@@ -293,6 +293,13 @@ class Table:
         found = self._memo[self.start]
         return None if isinstance(found, Entry) else dict(found.items())
 
+    def values(self) -> list[Any]:
+        """What a whole table can return."""
+        found = self._memo[self.start]
+        return (
+            [found.states[final][1] for final in found.finals] if isinstance(found, Entry) else [*dict(found.items())]
+        )
+
     def equations(self, stochastic: bool = True) -> tuple[System, dict[Any, int]]:
         """The system of a whole table, and the unknown of each value that it returns."""
         system = System()
