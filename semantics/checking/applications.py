@@ -29,11 +29,7 @@ def application(context: Context, term: Term, expected: Shape | None, value: boo
     elif _is_declared(context, head.name):
         function = _declared(context, head, value, term if arguments else None)
     else:
-        built = _saturate(context, head, arguments, term)
-        if isinstance(built, t.Lambda):
-            context.sort(term, False, value)
-        else:
-            built, arguments = built
+        built, arguments = _saturate(context, head, arguments, term)
         if not arguments:
             return (yield context.visit(built, expected, value))  # type: ignore[no-any-return]
         function = yield context.visit(built, None, value)
@@ -99,7 +95,7 @@ def construct(context: Context, term: t.Construct, expected: Shape | None) -> Re
 
 def primitive(context: Context, term: t.Primitive, expected: Shape | None) -> Recursion[Term]:
     match term:
-        case t.Primitive("divide", (t.Constant(a), t.Constant(b))) if _is_number(a) and _is_number(b) and b:
+        case t.Primitive("divide", (t.Constant(int() | fmpq() as a), t.Constant(int() | fmpq() as b))) if b:
             return context.fit(draft(t.Constant(fmpq(a) / b), shapes.REAL, term.span), expected)
     signature = SIGNATURES[term.name]
     shared = context.solver.number() if NUMBER in signature else context.solver.unknown()
@@ -117,11 +113,7 @@ def primitive(context: Context, term: t.Primitive, expected: Shape | None) -> Re
     return context.fit(draft(built, result, term.span), expected, hint if expected == shapes.BOOL else "")
 
 
-def _is_number(value: object) -> bool:
-    return value.__class__ in (int, fmpq)
-
-
-def _saturate(context: Context, head: t.Variable, given: list[Term], whole: Term) -> tuple[Term, list[Term]] | t.Lambda:
+def _saturate(context: Context, head: t.Variable, given: list[Term], whole: Term) -> tuple[Term, list[Term]]:
     """A built-in or a constructor with its arguments, and those left over; or with too few, its η-expansion."""
     name, data = head.name, is_constructor(context, head.name)
     if data:
@@ -145,7 +137,7 @@ def _saturate(context: Context, head: t.Variable, given: list[Term], whole: Term
     if len(given) < arity:
         if name == "norm" and (context.language != "ppcf"):
             raise PcohError("`norm` needs the term that it normalises, as in `norm (M)`", whole.span)
-        return _expansion(context, head, arity, data)
+        return _expansion(context, head, arity, data), given
     span = whole.span if len(given) == arity else head.span
     if data:
         return t.Construct(name, tuple(given), span=span), []
@@ -156,14 +148,14 @@ def _saturate(context: Context, head: t.Variable, given: list[Term], whole: Term
 
 def _spread(argument: Term, arity: int) -> list[Term]:
     """`Cons(a, b)` and `min(a, b)` give their arguments as a tuple."""
-    found = []
+    found: list[Term] = []
     while isinstance(argument, t.Pair) and len(found) < arity - 1:
         found.append(argument.left)
         argument = argument.right
     return [*found, argument]
 
 
-def _expansion(context: Context, head: t.Variable, arity: int, data: bool) -> t.Lambda:
+def _expansion(context: Context, head: t.Variable, arity: int, data: bool) -> Term:
     names = ["xyz"[index] if index < 3 else f"x{index}" for index in range(arity)]
     names = [name + "'" * (name == head.name) for name in names]
     wanted = fields(context, head.name, None, head)[0] if data else SIGNATURES[NAMED[head.name]][:-1]
@@ -174,7 +166,6 @@ def _expansion(context: Context, head: t.Variable, arity: int, data: bool) -> t.
         body = t.Return(body, span=head.span)
     for name, domain in reversed(list(zip(names, wanted, strict=True))):
         body = t.Lambda(name, types.REAL if domain is shapes.REAL else None, body, span=head.span)
-    assert isinstance(body, t.Lambda)
     return body
 
 

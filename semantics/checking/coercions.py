@@ -47,7 +47,8 @@ class Coercions:
                 new = t.Thunk(self.coerce(typed(t.Force(term), a, span), b))
             case _:
                 assert (term.type, wanted) == (NAT, REAL)
-                new = t.Constant(fmpq(term.value)) if isinstance(term, t.Constant) else t.Primitive("real", (term,))
+                numeral = term.value if isinstance(term, t.Constant) else None
+                new = t.Constant(fmpq(numeral)) if isinstance(numeral, int) else t.Primitive("real", (term,))
         return typed(new, wanted, span)
 
 

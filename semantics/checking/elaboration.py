@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from itertools import count
 
 from flint import fmpq
@@ -85,13 +85,13 @@ class Elaboration:
         for unknown in assigned:
             del self._assigned[unknown]
 
-    def _type(self, term: Term) -> Type:
-        found = find(shape(term))
+    def _type(self, whole: Shape, span: Span | None) -> Type:
+        found = find(whole)
         if not isinstance(found, Formed):
             return self._resolve(found)
         if found not in self._resolved:
-            self._allowance -= sum(1 for _ in leaves(found, term.span)) // 50
-            within_limits(self._resolve(found), term.span)
+            self._allowance -= sum(1 for _ in leaves(found, span)) // 50
+            within_limits(self._resolve(found), span)
         return self._resolved[found]
 
     def _resolve(self, part: Shape) -> Type:
@@ -112,7 +112,7 @@ class Elaboration:
             limit = f"{GROWTH} times its size plus {SPARE_TERMS:,} terms"
             copied = "a definition is copied for each type that it is used at, and a branch `_` for each constructor"
             raise PcohError(f"the program grows past the limit of {limit}: {copied}", draft.span)
-        type = self._type(draft)
+        type = self._type(shape(draft), draft.span)
         if isinstance(draft, Coerce):
             return self._coercions.coerce((yield self._visit(draft.term)), type)
         if isinstance(draft, Use):
@@ -141,8 +141,10 @@ class Elaboration:
         """The copy that keeps the name is innermost, so that it captures nothing in the others."""
         body: Term = yield self._visit(draft.body)
         scheme = draft.scheme
-        for type, name in (self.copies.pop(scheme, None) or {None: scheme.name}).items():
-            with self._copy(scheme, type) if type else nullcontext():
+        for type, name in [*self.copies.pop(scheme, {}).items()] or [
+            (self._type(scheme.shape, draft.span), scheme.name)
+        ]:
+            with self._copy(scheme, type):
                 bound = yield self._visit(draft.bound)
             if self.language == "ppcf" and not isinstance(bound.type, Arrow):
                 # A recursive definition is by name at every type, and `Let` is not.

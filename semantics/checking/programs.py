@@ -15,7 +15,7 @@ from pcoh.semantics.checking.inference import Inference
 from pcoh.semantics.checking.schemes import Scheme
 from pcoh.semantics.checking.shapes import Blame, describe, shape_of
 from pcoh.semantics.checking.solver import Solver
-from pcoh.semantics.syntax.program import Program
+from pcoh.semantics.syntax.program import Program, same_language
 from pcoh.semantics.syntax.terms import Term, TypedProgram
 from pcoh.semantics.syntax.traversal import free_variables
 from pcoh.semantics.syntax.types import Type
@@ -37,8 +37,7 @@ def check_together(
     left: Program, right: Program, settings: Mapping[str, fmpq] = _UNSET
 ) -> tuple[TypedProgram, TypedProgram]:
     """Two programs at one type, such as `omega` and `flip` at bool. A setting may concern either of them."""
-    if left.language != right.language:
-        raise PcohError(f"one program is in .{left.language} and the other in .{right.language}", right.span)
+    same_language(left, right)
     _check_settings([left, right], settings)
     solver = Solver(left.language)
     first, second = _Inferred(left, settings, solver), _Inferred(right, settings, solver)
@@ -101,9 +100,7 @@ class _Inferred:
 
     @cached_property
     def main(self) -> Term:
-        if self.program.main is None:
-            message = "there is no `def main = …`" if self.program.definitions else "there is no term to run"
-            raise PcohError(message, self.program.span)
+        self.program.required_main()
         return self._use(self.inference.schemes["main"])
 
     def _use(self, scheme: Scheme) -> Term:

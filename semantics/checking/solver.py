@@ -146,8 +146,8 @@ class Solver:
                 leaf.level = min(leaf.level, unknown.level)
         loose = not exact and (unknown is expected or isinstance(known, Number))
         unknown.link = self._loosened(known, unknown.level) if loose else known
-        for waiting in unknown.waiting:
-            self._push(*waiting, exact=False)
+        for flow in unknown.waiting:
+            self._push(*flow, exact=False)
         self._work.append((actual, expected, blame, exact))
 
     def _loosened(self, shape: Shape, level: int) -> Shape:

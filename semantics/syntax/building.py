@@ -240,7 +240,7 @@ class Builder:
         return replace(last, companions=tuple(companions)) if companions else last
 
     def binary_type(self, left: Written, symbol: Word, right: Written) -> Written:
-        former = {"->": types.Arrow, "+": types.Sum, "⊕": types.Sum}.get(symbol.text, types.Product)
+        former = types.Arrow if symbol.text == "->" else types.Sum if symbol.text in "+⊕" else types.Product
         return _written(former(left.type, right.type), 1 + max(left.depth, right.depth), _between(left, right))
 
     def recursive_type(self, start: Word, name: Word, _: Word, body: Written) -> Written:

@@ -5,6 +5,7 @@ generated names. Text can do neither. Renaming is one-to-one, so it keeps every 
 """
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Literal, TypeAlias
 
 from pcoh.semantics.syntax import terms as t
@@ -25,7 +26,7 @@ def choose_names(
     mentioned: set[str] = set()
     # Which kind of thing each name must keep meaning; None for a built-in.
     claims: dict[str, Kind | None] = {}
-    for term in (inner for term in terms for inner in subterms(term)):
+    for term in chain.from_iterable(map(subterms, terms)):
         for bound, _ in children(term):
             names.update(dict.fromkeys(("variable", name) for name in bound))
         match term:

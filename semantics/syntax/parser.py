@@ -7,7 +7,7 @@ pcoh.parse('\\\\x: nat. succ x <+> omega', language='ppcf')
 import os
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from pcoh.errors import PcohError, Source, Span, abridged
 from pcoh.semantics.syntax.building import Builder
@@ -25,7 +25,6 @@ _AWAITED = ("in", "then", "else", "of", "=", ".", "->", ")", "⟩", ":", ",")
 def parse(text: str, name: str = "<input>", language: str = "ppcf") -> Program:
     if language not in KEYWORDS:
         raise PcohError(f"unknown language `{language}`; the languages are ppcf, cbv and cbpv")
-    language = cast(Language, language)
     source = Source(name, text.removeprefix("\ufeff"))
     fields: dict[str, list[Declared[Any]]] = {}
     for field, declared in _read(source, language):
@@ -79,8 +78,10 @@ class _Callbacks:
         self.builder = builder
 
     def __getattr__(self, rule: str) -> Any:
+        from lark import Token
+
         method = getattr(self.builder, rule)
-        return lambda parts: method(*[part.value if isinstance(part, str) else part for part in parts])
+        return lambda parts: method(*[part.value if isinstance(part, Token) else part for part in parts])
 
 
 def _read(source: Source, language: Language) -> Any:
@@ -88,21 +89,22 @@ def _read(source: Source, language: Language) -> Any:
 
     lark, terminals = _parser(language)
     parser = lark.parse_interactive("")
+    states: Any = parser.parser_state.parse_conf.states
+    stack = parser.parser_state.state_stack
     found = words(source, language)
     last = found[-1].span.end if found else 0
     for index, word in enumerate([*found, Word("", ("$END",), Span(source, last, last))]):
         terminal = terminals.get(word.kinds[-1], word.kinds[-1])
         for kind in word.kinds[:-1]:
-            if terminals.get(kind, kind) in parser.choices():
+            if terminals.get(kind, kind) in states[stack[-1]]:
                 terminal = terminals.get(kind, kind)
                 break
         token = Token(terminal, "")
         token.value = word
-        stack = parser.parser_state.state_stack
         try:
             result = parser.feed_token(token)
         except UnexpectedToken:
-            awaited = _awaited(parser.parser_state.parse_conf.states, stack, terminals)
+            awaited = _awaited(states, stack, terminals)
             raise PcohError(_unexpected(word, found[index - 1] if index else None, awaited), word.span) from None
     return result
 

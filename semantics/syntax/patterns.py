@@ -54,7 +54,7 @@ def split(names: list[str], whole: Term, body: Term, span: Span | None) -> Term:
 
 def abstract(patterns: list[Pattern], body: Term, span: Span) -> Term:
     """`\\p q …. body`."""
-    for pattern in reversed([each for pattern in patterns for each in (*pattern.companions, pattern)]):
+    for pattern in reversed([each for group in patterns for each in (*group.companions, group)]):
         if pattern.components:
             body = unpack((Pattern(pattern.name, pattern.span, None, pattern.components),), body)
         body = Lambda(pattern.name, pattern.annotation, body, span=span)

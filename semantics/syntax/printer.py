@@ -220,7 +220,7 @@ class _Printer:
         if isinstance(value, bool):
             return ATOM, self.notation.name(str(value).lower())
         if isinstance(value, int | tuple):
-            return ATOM, "()" if value == () else str(fmpz(value))
+            return ATOM, "()" if isinstance(value, tuple) else str(fmpz(value))
         if not isinstance(value, fmpq):
             return _CASE, str(value)
         if text := decimal(value):

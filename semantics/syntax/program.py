@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Generic, TypeAlias, TypeVar
 
-from pcoh.errors import Span
+from pcoh.errors import PcohError, Span
 from pcoh.semantics.syntax.terms import Language, Term
 from pcoh.semantics.syntax.types import Type
 
@@ -42,6 +42,11 @@ class Program:
     def main(self) -> Term | None:
         return next((definition.meaning for definition in self.definitions if definition.name == "main"), None)
 
+    def required_main(self) -> Term:
+        if self.main is None:
+            raise PcohError("there is no `def main = …`" if self.definitions else "there is no term to run", self.span)
+        return self.main
+
     def __str__(self) -> str:
         from pcoh.semantics.syntax.printer import show
 
@@ -70,3 +75,8 @@ class Program:
         if self.verbatim and self.span:
             return parse, (self.span.source.text, self.span.source.name, self.language)
         return parse, (str(self), "<input>", self.language)
+
+
+def same_language(left: Program, right: Program) -> None:
+    if left.language != right.language:
+        raise PcohError(f"one program is in .{left.language} and the other in .{right.language}", right.span)

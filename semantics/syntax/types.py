@@ -82,7 +82,7 @@ def _substitute(type: Type, whole: Recursive) -> Type:
         case TypeVariable(name) if name == whole.name:
             return whole
         case Product(a, b) | Sum(a, b) | Arrow(a, b):
-            return type.__class__(_substitute(a, whole), _substitute(b, whole))  # type: ignore[call-arg,arg-type]
+            return type.__class__(_substitute(a, whole), _substitute(b, whole))
         case U(a):
             return U(_substitute(a, whole))
         case F(a):
