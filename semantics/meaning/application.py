@@ -6,9 +6,8 @@ from itertools import chain, count
 from typing import Any, TypeAlias
 
 from pcoh.algebra.rational import Weight
-from pcoh.errors import PcohError
 from pcoh.model.points import Arrow as ArrowPoint
-from pcoh.model.points import Multiset, show_point
+from pcoh.model.points import Constructed, Interval, Multiset
 from pcoh.model.spaces import Space, is_ground
 from pcoh.semantics.compiler import core as c
 from pcoh.semantics.compiler.derived import Derived, Prefix, sequence
@@ -78,11 +77,23 @@ def argument_names(program: c.Core) -> list[str]:
     return distinct
 
 
+def domains(program: c.Core) -> list[Type]:
+    """The types of all that a program can be applied to, through the function values that it returns."""
+    found, type = [], whole_type(program)
+    while len(found) < _LONGEST_SEARCH and (arrow := _as_function(type)):
+        found.append(arrow.domain)
+        type = arrow.codomain
+    return found
+
+
+def _as_function(type: Type) -> Arrow | None:
+    if isinstance(type, F) and isinstance(type.value, U):
+        type = type.value.computation
+    return type if isinstance(type, Arrow) else None
+
+
 def apply(program: c.Core, arguments: Sequence[Argument]) -> c.Core:
     """The closed program that gives `program` all its variables, and then some of its arguments."""
-    domains = c.signature(whole_type(program))[0]
-    if not len(program.variables) <= len(arguments) <= len(domains):
-        raise PcohError(f"this takes {len(program.variables)} to {len(domains)} arguments, not {len(arguments)}")
     for argument in arguments:
         if isinstance(argument, c.Core):
             program = replace(
@@ -94,20 +105,45 @@ def apply(program: c.Core, arguments: Sequence[Argument]) -> c.Core:
     vectors = _Vectors(program)
     prefix: Prefix = []
     values: list[c.Value] = []
-    for argument, domain in zip(arguments, domains, strict=False):
-        type = supplied(domain)
-        body = argument.main.body if isinstance(argument, c.Core) else vectors.vector(argument, type)
-        values.append(c.Thunk(body, type) if isinstance(unfold(domain), U) else vectors.store(body, domain, prefix))
+    for argument, domain in zip(arguments, domains(program), strict=False):
+        source = argument.main.type if isinstance(argument, c.Core) else supplied(domain)
+        body = argument.main.body if isinstance(argument, c.Core) else vectors.vector(argument, source)
+        values.append(vectors.store(body, domain, prefix) if source == F(domain) else c.Thunk(body, source))
     body, type = program.main.body, program.main.type
+    calls: Prefix = []
     for value in values[len(program.variables) :]:
-        assert isinstance(type, Arrow)
-        body, type = c.Apply(body, value), type.codomain
+        arrow = _as_function(type)
+        assert arrow is not None
+        body, type = (
+            c.Apply(body if arrow is type else c.Force(vectors.store(body, U(arrow), calls)), value),
+            arrow.codomain,
+        )
+    body = sequence(calls, body)
     # The definitions see these binders, since they are around the whole of main.
     for variable, value in zip(program.variables, values, strict=False):
         body = c.Apply(c.Lambda(variable, body), value)
     definitions = (*program.definitions, *vectors.equalities.values())
     main = c.Definition("main", type, sequence(prefix, body))
     return c.Core((), program.datatypes, definitions, main, (*program.effects, *vectors.effects))
+
+
+def is_runnable(point: Any) -> bool:
+    """Whether `apply` has a program for the basis vector at this point: it is ground, or a function of ground points."""
+    while isinstance(point, ArrowPoint):
+        if not all(map(_is_ground, point.argument if isinstance(point.argument, Multiset) else [point.argument])):
+            return False
+        point = point.result
+    return _is_ground(point)
+
+
+def _is_ground(point: Any) -> bool:
+    pending = [point]
+    while pending:
+        point = pending.pop()
+        if isinstance(point, ArrowPoint | Multiset | Interval):
+            return False
+        pending += point.arguments if isinstance(point, Constructed) else point if isinstance(point, tuple) else ()
+    return True
 
 
 class _Vectors(Derived):
@@ -146,6 +182,5 @@ class _Vectors(Derived):
         return c.Lambda(variable, sequence(prefix, self.basis(point.result, type.codomain)))
 
     def ground(self, point: Any, type: Type) -> c.Value:
-        if not isinstance(type, F) or not returns_ground(type, self.program):
-            raise PcohError(f"a vector with the higher-order point {show_point(point)} cannot be run; give a term")
+        assert isinstance(type, F)
         return run(literal(point, type.value, self.datatypes))

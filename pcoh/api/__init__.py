@@ -1,0 +1,1 @@
+"""The Python interface: programs in, results that show themselves out."""

@@ -1,0 +1,33 @@
+"""⟦M⟧, as whichever kind of result its type calls for."""
+
+from typing import TYPE_CHECKING
+
+from pcoh.api.ground import GroundDenotation
+from pcoh.api.subject import Subject
+from pcoh.errors import PcohError
+from pcoh.semantics.syntax import show_type
+from pcoh.semantics.syntax.types import F, is_ground
+
+if TYPE_CHECKING:
+    from pcoh.api.function import FunctionDenotation
+
+
+def is_observable(subject: Subject) -> bool:
+    """Whether a program is closed and returns a ground value."""
+    type = subject.type
+    return not subject.variables and is_ground(type.value if isinstance(type, F) else type, subject.typed.datatypes)
+
+
+def denotation(subject: Subject, normalize: bool = False) -> "GroundDenotation | FunctionDenotation":
+    if is_observable(subject):
+        result = GroundDenotation(subject)
+        result._meaning  # noqa: B018  (an error in the program is raised here, not when the result is shown)
+        return result.normalized() if normalize else result
+    if normalize:
+        kind = "an open term" if subject.variables else f"of type {show_type(subject.type)}"
+        raise PcohError(
+            f"only a closed program of ground type has a mass to divide by; this is {kind}", subject.program.span
+        )
+    from pcoh.api.function import FunctionDenotation
+
+    return FunctionDenotation(subject)

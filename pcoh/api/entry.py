@@ -1,0 +1,139 @@
+"""The functions of the package `pcoh`.
+
+Each takes a program as source text, a `pathlib.Path`, or what `parse` or `load` gives; and these keywords:
+
+- `language`: "ppcf", "cbv" or "cbpv", for source text;
+- `set`: values for parameters, put in before anything is solved;
+- `budget`: how many states a search may visit before it settles for bounds;
+- `digits`: how closely to enclose a value that is not exact.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from pcoh.algebra.budget import Exhausted
+from pcoh.algebra.numbers import to_sympy
+from pcoh.api.denotations import denotation
+from pcoh.api.ground import Probabilities
+from pcoh.api.subject import Settings, Source, Subject, budget_of, program_of, settings_of
+from pcoh.errors import PcohError
+from pcoh.semantics.syntax import Program, parse, show
+
+if TYPE_CHECKING:
+    from pcoh.api.adequacy import Adequacy
+    from pcoh.api.runs import Runs
+    from pcoh.proofs.equivalence import Verdict
+
+
+def denote(
+    program: Source,
+    *,
+    language: str | None = None,
+    set: Settings = None,
+    normalize: bool = False,
+    budget: int | None = None,
+    digits: int | None = None,
+) -> Any:
+    """⟦M⟧: a `GroundDenotation` for a closed program of ground type, and a `FunctionDenotation` for any other.
+
+    >>> denote("coin + coin")[1]
+    1/2
+    """
+    return denotation(Subject.of(program, language, set, budget, digits), normalize)
+
+
+def prob(
+    program: Source,
+    *,
+    steps: int | None = None,
+    language: str | None = None,
+    set: Settings = None,
+    normalize: bool = False,
+    budget: int | None = None,
+    digits: int | None = None,
+) -> Probabilities:
+    """Prob∞(M, ·), or with `steps` Probⁿ(M, ·), from the reduction rules alone."""
+    _require_count("steps", 0 if steps is None else steps, 0)
+    result = Probabilities(Subject.of(program, language, set, budget, digits), steps=steps)
+    result._meaning  # noqa: B018  (a program that cannot be run is refused here)
+    return result.normalized() if normalize else result
+
+
+def adequacy(
+    program: Source,
+    *,
+    language: str | None = None,
+    set: Settings = None,
+    budget: int | None = None,
+    digits: int | None = None,
+) -> "Adequacy":
+    """Compares ⟦M⟧ with Prob∞(M, ·), each found without the other."""
+    from pcoh.api.adequacy import Adequacy
+
+    return Adequacy(Subject.of(program, language, set, budget, digits))
+
+
+def equivalent(
+    left: Source,
+    right: Source,
+    *,
+    language: str | None = None,
+    set: Settings = None,
+    budget: int | None = None,
+    digits: int | None = None,
+) -> "Verdict":
+    """Contextual equivalence: "equivalent" with a proof, "distinguished" with a context, or "unknown"."""
+    from pcoh.proofs.equivalence import equivalence
+
+    programs = program_of(left, language), program_of(right, language)
+    return equivalence(*programs, settings_of(set), budget_of(budget, digits))
+
+
+def assert_equivalent(left: Source, right: Source, **options: Any) -> None:
+    """Raises AssertionError, with the context that tells them apart, unless the two are proved equivalent."""
+    __tracebackhide__ = True
+    verdict = equivalent(left, right, **options)
+    if verdict.verdict != "equivalent":
+        raise AssertionError(str(verdict))
+
+
+def run(
+    program: Source,
+    runs: int = 1000,
+    *,
+    seed: int = 0,
+    steps: int = 100_000,
+    language: str | None = None,
+    set: Settings = None,
+) -> "Runs":
+    """Samples `runs` runs of at most `steps` steps each. One seed always gives the same runs."""
+    from pcoh.api.runs import Runs
+    from pcoh.semantics.reduction.sampler import sample
+
+    _require_count("runs", runs, 1)
+    _require_count("steps", steps, 0)
+    subject = Subject.of(program, language, set)
+    return Runs(subject, seed=seed, _samples=sample(subject.typed, runs, seed, steps))
+
+
+def step(program: Source, *, language: str | None = None, set: Settings = None) -> list[tuple[Program, Any]]:
+    """Each term that one step can lead to, with its probability. A normal form leads to itself."""
+    from pcoh.semantics.reduction import steps
+
+    typed = Subject.of(program, language, set).typed
+    try:
+        return [(parse(show(term), language=typed.language), to_sympy(p)) for term, p in steps.step(typed)]
+    except Exhausted as stop:
+        raise PcohError(str(stop)) from None
+
+
+def reduction_graph(program: Source, terms: int = 1000, *, language: str | None = None, set: Settings = None) -> Any:
+    """The first `terms` terms that the program reaches, as a `networkx.DiGraph` with a `probability` on each edge."""
+    from pcoh.semantics.reduction import graph
+
+    _require_count("terms", terms, 1)
+    return graph.reduction_graph(Subject.of(program, language, set).typed, terms)
+
+
+def _require_count(name: str, value: object, least: int) -> None:
+    if not isinstance(value, int) or value < least:
+        raise PcohError(f"{name} is a whole number, at least {least}, not {value}")

@@ -1,0 +1,122 @@
+"""Denotations as morphisms of Pcoh_!."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import reduce
+from typing import TYPE_CHECKING, Any
+
+from flint import fmpq
+
+from pcoh.algebra.budget import Exhausted
+from pcoh.algebra.numbers import Number
+from pcoh.api.arguments import weights_of
+from pcoh.api.denotations import denotation
+from pcoh.api.ground import GroundDenotation
+from pcoh.model.kleisli import Kleisli
+from pcoh.model.points import Constructed, Multiset, Point
+from pcoh.model.spaces import Top
+from pcoh.semantics.meaning.application import argument_names, space, supplied, whole_type
+from pcoh.semantics.meaning.function import join
+from pcoh.semantics.meaning.methods import is_stochastic
+from pcoh.semantics.syntax.types import Arrow, U, unfold
+
+if TYPE_CHECKING:
+    from pcoh.api.function import FunctionDenotation
+
+
+class Denoted(Kleisli):
+    """A morphism that remembers the program that it came from."""
+
+    denotation: "GroundDenotation | FunctionDenotation"
+
+
+def morphism_of(result: "GroundDenotation | FunctionDenotation") -> Kleisli:
+    matrix, core = _Matrix(result), result._subject.core
+    plain = Kleisli.from_entries(
+        matrix.dom,
+        matrix.cod,
+        matrix.entry,
+        row=matrix.row,
+        closed_form=matrix.closed_form,
+        apply=matrix.apply,
+        taylor=matrix.taylor,
+        argument=argument_names(core)[0] if len(matrix.by_name) == 1 else "x",
+        proved=is_stochastic(core),
+        name="⟦M⟧",
+    )
+    morphism = Denoted(plain.action, plain.name, plain.proved)
+    vars(morphism)["denotation"] = result
+    return morphism
+
+
+class _Matrix:
+    """The domain is the product of the variables; or with none, the first argument; or with none of those, ⊤."""
+
+    def __init__(self, result: Any) -> None:
+        self.result = result
+        core = result._subject.core
+        type, domains = whole_type(core), []
+        while isinstance(type, Arrow) and len(domains) < max(1, len(core.variables)):
+            domains.append(type.domain)
+            type = type.codomain
+        self.by_name = [isinstance(unfold(domain), U) for domain in domains]
+        spaces = [space(supplied(domain), core) for domain in domains]
+        self.dom = reduce(lambda product, x: x & product, reversed(spaces)) if spaces else Top
+        self.cod = space(type, core)
+        self.is_saturated = not isinstance(type, Arrow)
+
+    def _split(self, weights: Mapping[Any, Any]) -> list[dict[Point, Any]]:
+        """For each factor of the domain, its part of a vector or a multiset."""
+        parts: list[dict[Point, Any]] = [{} for _ in self.by_name]
+        for point, weight in weights.items():
+            side = 0
+            while side < len(parts) - 1:
+                assert isinstance(point, Constructed)
+                is_left, point = point.name == "inl", point.arguments[0]
+                if is_left:
+                    break
+                side += 1
+            parts[side][point] = weight
+        return parts
+
+    def _arguments(self, multiset: Multiset) -> list[Point] | None:
+        """A value is drawn exactly once, so any other multiset has the entry 0."""
+        parts = [Multiset(counts=part.items()) for part in self._split(dict(multiset.counts))]
+        if any(len(part) != 1 for part, by_name in zip(parts, self.by_name, strict=True) if not by_name):
+            return None
+        return [part if by_name else part.support[0] for part, by_name in zip(parts, self.by_name, strict=True)]
+
+    def entry(self, multiset: Multiset, point: Point) -> Number:
+        arguments = self._arguments(multiset)
+        return fmpq() if arguments is None else self.result._at(join(arguments, point))
+
+    def row(self, multiset: Multiset) -> Any:
+        if isinstance(self.result, GroundDenotation):
+            return self.result._outcomes if self.result.complete else None
+        if (arguments := self._arguments(multiset)) is None:
+            return {}
+        return self.result._function.row(arguments) if self.is_saturated else None
+
+    def closed_form(self) -> Any:
+        usable = len(self.by_name) <= 1 and self.is_saturated and self.result.complete
+        return dict(self.result.outcomes) if usable else None
+
+    def _vectors(self, vector: Mapping[Point, Number]) -> list[Any] | None:
+        parts = [weights_of(part, self.result._subject.parameters) for part in self._split(vector)]
+        return None if None in parts else parts
+
+    def apply(self, vector: Mapping[Point, Number]) -> Any:
+        if (vectors := self._vectors(vector)) is None:
+            return None
+        value = denotation(self.result._subject.applied(*vectors)) if vectors else self.result
+        return value._outcomes if isinstance(value, GroundDenotation) and value.complete else value._at
+
+    def taylor(self, centre: Mapping[Point, Number], multiset: Multiset, point: Point) -> Number | None:
+        if not self.by_name or not self.result._function.is_first_order or (centres := self._vectors(centre)) is None:
+            return None
+        *later, result = self.result._function.split(join([()] * len(centres), point))[len(centres) :]
+        monomials = [Multiset(counts=part.items()) for part in self._split(dict(multiset.counts))]
+        with suppress(Exhausted):
+            found: Number = self.result._function.taylor([*centres, *[{}] * len(later)], [*monomials, *later], result)
+            return found
+        return None

@@ -1,0 +1,60 @@
+"""What can be typed after `pcoh`."""
+
+from argparse import Action, ArgumentParser, Namespace
+from typing import Any
+
+from pcoh.algebra.budget import Budget
+
+
+class _Source(Action):
+    """Files and `-e` terms, in the order that they were typed."""
+
+    def __call__(self, parser: ArgumentParser, options: Namespace, values: Any, option: str | None = None) -> None:
+        options.sources = [*options.sources, *([("term", values)] if option else (("file", v) for v in values))]
+
+
+class _Version(Action):
+    def __call__(self, parser: ArgumentParser, options: Namespace, values: Any, option: str | None = None) -> None:
+        from importlib.metadata import version
+
+        print("pcoh", version("pcoh"))
+        parser.exit()
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(prog="pcoh", description="Exact semantics of probabilistic programs.")
+    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, solves: bool = True) -> ArgumentParser:
+        each = commands.add_parser(name, help=summary, description=summary)
+        each.set_defaults(sources=[])
+        each.add_argument("files", nargs="*", action=_Source, metavar="FILE", help="a program, or - for standard input")
+        each.add_argument("-e", action=_Source, metavar="TERM", help="a program given inline")
+        each.add_argument("--lang", choices=("ppcf", "cbv", "cbpv"), help="its language (default: by suffix, or ppcf)")
+        each.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="give a parameter a value")
+        each.add_argument("--json", action="store_true", help="print JSON")
+        if solves:
+            budget = f"states to visit before settling for bounds (default: {Budget.states})"
+            digits = f"digits of a value that is not exact (default: {Budget.digits})"
+            each.add_argument("--budget", type=int, metavar="STATES", help=budget)
+            each.add_argument("--digits", type=int, metavar="N", help=digits)
+        return each
+
+    denote = command("denote", "the denotation ⟦M⟧")
+    prob = command("prob", "the probability of each result, from the reduction rules alone")
+    for each in denote, prob:
+        each.add_argument("--at", action="append", default=[], metavar="POINT", help="only the entry at a web point")
+        each.add_argument("--mean", action="store_true", help="the expected result, given that the program returns")
+        each.add_argument("--variance", action="store_true", help="the variance, given that the program returns")
+        each.add_argument("--normalize", action="store_true", help="divide by the mass")
+        each.add_argument("--latex", action="store_true", help="print LaTeX")
+    denote.add_argument("--series", type=int, metavar="N", help="a function's power series up to degree N")
+    prob.add_argument("--steps", type=int, metavar="N", help="stop after N steps")
+    command("adequacy", "compare ⟦M⟧ with Prob∞")
+    command("equiv", "decide whether two programs are contextually equivalent")
+    run = command("run", "sample runs of a program", solves=False)
+    run.add_argument("-n", "--runs", type=int, default=1000, metavar="N", help="how many (default: 1000)")
+    run.add_argument("--seed", type=int, default=0, metavar="N", help="the seed (default: 0)")
+    run.add_argument("--steps", type=int, default=100_000, metavar="N", help="steps a run may take (default: 100000)")
+    return top
