@@ -1,0 +1,1 @@
+"""How Pcoh_! computes: a morphism acts on vectors whose entries are truncated power series."""

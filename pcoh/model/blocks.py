@@ -1,0 +1,73 @@
+"""Finite blocks of matrices, with labelled rows and columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from pcoh.algebra import numbers
+from pcoh.algebra.numbers import Bounds, Number
+from pcoh.errors import PcohError
+from pcoh.model.display import latex_name
+from pcoh.model.points import Point, show_point
+
+
+@dataclass(frozen=True)
+class Block:
+    """`values[i][j]` is the entry at `rows[i]` and `columns[j]`. `more` says whether rows and columns were left out."""
+
+    rows: tuple[Point, ...]
+    columns: tuple[Point, ...]
+    values: tuple[tuple[Number, ...], ...]
+    more: tuple[bool, bool] = (False, False)
+
+    def sympy(self) -> Any:
+        """A SymPy matrix, in the order of `rows` and `columns`."""
+        from sympy import ImmutableMatrix
+
+        return ImmutableMatrix(len(self.rows), len(self.columns), [numbers.to_sympy(n) for n in self._exact()])
+
+    def numpy(self, dtype: Any = object) -> Any:
+        """A NumPy array of SymPy values and bounds; with `dtype=float`, of rounded ones."""
+        import numpy
+
+        if numpy.dtype(dtype) == object:
+            flat = [numbers.to_sympy(n) for row in self.values for n in row]
+        elif any(numbers.is_symbolic(n) for n in self._exact()):
+            raise PcohError("a block with symbols has no floats: use dtype=object")
+        else:
+            flat = [float(numbers.to_sympy(n)) for n in self._exact()]
+        return numpy.array(flat, dtype=dtype).reshape(len(self.rows), len(self.columns))
+
+    def _exact(self) -> list[Number]:
+        for a, row in zip(self.rows, self.values, strict=True):
+            for b, value in zip(self.columns, row, strict=True):
+                if isinstance(value, Bounds):
+                    where = f"{show_point(a)} -> {show_point(b)}"
+                    raise PcohError(f"the entry at {where} is only known to be in {value}: use .numpy()")
+        return [value for row in self.values for value in row]
+
+    def _grid(self, label: Any, number: Any, dots: Sequence[str]) -> list[list[str]]:
+        grid = [["", *(label(show_point(b)) for b in self.columns)]]
+        grid += [[label(show_point(a)), *map(number, row)] for a, row in zip(self.rows, self.values, strict=True)]
+        if self.more[0]:
+            grid.append([dots[0], *[""] * len(self.columns)])
+        if self.more[1]:
+            grid = [[*row, "" if i else dots[1]] for i, row in enumerate(grid)]
+        return grid
+
+    def __repr__(self) -> str:
+        grid = self._grid(str, numbers.to_text, "⋮…")
+        widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+        return "\n".join("  ".join(map(str.rjust, row, widths)).rstrip() for row in grid)
+
+    def _repr_html_(self) -> str:
+        head, *body = self._grid(escape, lambda n: escape(numbers.to_text(n)), "⋮…")
+        lines = ["".join(f"<th>{label}</th>" for label in head)]
+        lines += [f"<th>{label}</th>" + "".join(f"<td>{cell}</td>" for cell in row) for label, *row in body]
+        return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+
+    def _repr_latex_(self) -> str:
+        head, *body = self._grid(latex_name, numbers.to_latex, (r"\vdots", r"\cdots"))
+        lines = r" \\ ".join(" & ".join(row) for row in body)
+        return rf"$\begin{{array}}{{r|{'c' * (len(head) - 1)}}} {' & '.join(head)} \\ \hline {lines} \end{{array}}$"

@@ -1,0 +1,90 @@
+"""The spaces on finite webs that finitely many rational vectors generate.
+
+For vectors G of length n, the polar is G^⊥ = {y ≥ 0 : ⟨g, y⟩ ≤ 1 for all g in G}, a polytope as soon as no coordinate
+is zero on all of G. The norm of v in G^⊥⊥ is the largest ⟨v, y⟩ on that polytope.
+
+>>> square = [(fmpq(1), fmpq(1))]
+>>> polar_vertices(square, 2)
+[(0, 0), (0, 1), (1, 0)]
+>>> maximise((fmpq(1, 2), fmpq(3)), square)
+(3, (0, 1))
+"""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import TypeAlias
+
+from flint import fmpq, fmpq_mat
+
+from pcoh.algebra.budget import Exhausted
+
+Row: TypeAlias = tuple[fmpq, ...]
+
+EDGES = 2_000_000
+
+
+def dot(u: Sequence[fmpq], v: Sequence[fmpq]) -> fmpq:
+    return sum((a * b for a, b in zip(u, v, strict=True)), fmpq())
+
+
+def maximise(vector: Row, generators: Sequence[Row]) -> tuple[fmpq, Row]:
+    """The largest ⟨vector, y⟩ on the polar, and a y that reaches it, confirmed by a solution of the dual program."""
+    if not any(vector):
+        return fmpq(), vector
+    from sympy import Matrix, Rational
+
+    # `linprog` drops the dual solution. The origin is feasible, so the first phase, which can be wrong, is not run.
+    from sympy.solvers.simplex import _simplex
+
+    def matrix(rows: Sequence[Sequence[fmpq]]) -> Matrix:
+        return Matrix([[Rational(int(x.numerator), int(x.denominator)) for x in row] for row in rows])
+
+    _, *solutions = _simplex(matrix(generators), Matrix([1] * len(generators)), -matrix([vector]))
+    best, weights = (tuple(fmpq(int(x.numerator), int(x.denominator)) for x in xs) for xs in solutions)
+    if not (
+        min(*best, *weights) >= 0
+        and all(dot(g, best) <= 1 for g in generators)
+        and all(dot(column, weights) >= v for column, v in zip(zip(*generators, strict=True), vector, strict=True))
+        and sum(weights, fmpq()) == dot(vector, best)
+    ):
+        raise Exhausted("the simplex method gave an answer that could not be confirmed")
+    return dot(vector, best), best
+
+
+def polar_vertices(generators: Sequence[Row], n: int) -> list[Row]:
+    """The extreme points of the polar, by double description: a simplex that holds it is cut by each generator."""
+    units = [tuple(fmpq(int(i == j)) for j in range(n)) for i in range(n)]
+    reach = 1 + sum((1 / max(g[i] for g in generators) for i in range(n)), fmpq())
+    normals = [*units, (1 / reach,) * n]
+    # Each vertex, with the set of the constraints that are tight there as a bit mask.
+    vertices = {(fmpq(),) * n: (1 << n) - 1}
+    vertices |= {tuple(reach * x for x in unit): (2 << n) - 1 - (1 << i) for i, unit in enumerate(units)}
+    budget = EDGES
+    for g in generators:
+        cut = 1 << len(normals)
+        normals.append(g)
+        excess = {v: dot(g, v) - 1 for v in vertices}
+        inside, outside = [v for v in vertices if excess[v] < 0], [v for v in vertices if excess[v] > 0]
+        if (budget := budget - len(inside) * len(outside) - n * len(vertices)) < 0:
+            raise Exhausted(f"a polytope has too many vertices: {EDGES:,} pairs of them were tried")
+        kept = {v: tight | (0 if excess[v] else cut) for v, tight in vertices.items() if excess[v] <= 0}
+        for u, v in product(inside, outside):
+            shared = vertices[u] & vertices[v]
+            if shared.bit_count() >= n - 1 and _rank(normals, shared) == n - 1:
+                t = excess[u] / (excess[u] - excess[v])
+                kept[tuple(a + t * (b - a) for a, b in zip(u, v, strict=True))] = shared | cut
+        vertices = kept
+    return sorted(vertices)
+
+
+def _rank(normals: Sequence[Row], chosen: int) -> int:
+    return fmpq_mat([list(normal) for i, normal in enumerate(normals) if chosen >> i & 1]).rank() if chosen else 0
+
+
+def maximal(vectors: Sequence[Row]) -> list[Row]:
+    """Those that are below no other, which generate the same space."""
+    kept: list[Row] = []
+    for v in sorted(set(vectors), reverse=True):
+        if not any(all(a <= b for a, b in zip(v, u, strict=True)) for u in kept):
+            kept.append(v)
+    return kept
