@@ -10,12 +10,20 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from math import prod
 
 from flint import fmpq, fmpq_poly, fmpz, fmpz_mpoly
 
 from pcoh.algebra.budget import Exhausted
-from pcoh.algebra.rational import RationalFunction, Symbol, Weight, polynomials, quotient, ring, symbols_of
+from pcoh.algebra.rational import (
+    RationalFunction,
+    Symbol,
+    Weight,
+    polynomials,
+    product_terms,
+    quotient,
+    ring,
+    symbols_of,
+)
 from pcoh.algebra.signs import coefficients_in, univariate
 
 # The most bits that the polynomials of one expansion may take.
@@ -116,9 +124,8 @@ def _bits(polynomial: fmpz_mpoly) -> int:
 
 def _product_bits(a: fmpz_mpoly, b: fmpz_mpoly) -> int:
     """About the size of a·b, with room for reducing the last quotient, which costs more than a product."""
-    terms = min(len(a) * len(b), prod(int(m + n + 1) for m, n in zip(a.degrees(), b.degrees(), strict=True)))
     longest = sum(max((c.bit_length() for c in part.coeffs()), default=0) for part in (a, b))
-    return terms * (256 + longest) + 16 * longest
+    return product_terms(a, b) * (256 + longest) + 16 * longest
 
 
 def _check(bits: int) -> None:

@@ -15,11 +15,17 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from math import prod
 from typing import Any, Literal, TypeAlias
 
 from flint import fmpq, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
 
+from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.signs import polynomial_sign
+
+# What the exponents of a term count for, and the most terms that a product may have.
+TERM_BITS = 32
+TERMS = 1 << 22
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -66,9 +72,9 @@ class RationalFunction:
             return quotient(symbols, a + c, b)
         common = b.gcd(d)
         b, d = b / common, d / common
-        total = a * d + c * b
+        total = _times(a, d) + _times(c, b)
         cancelled = total.gcd(common)
-        return _coprime(symbols, total / cancelled, b * d * (common / cancelled))
+        return _coprime(symbols, total / cancelled, _times(b, d) * (common / cancelled))
 
     def __mul__(self, other: Scalar) -> Weight:
         if not isinstance(other, _SCALARS):
@@ -80,7 +86,7 @@ class RationalFunction:
         if not b.is_one():
             common = c.gcd(b)
             c, b = c / common, b / common
-        return _coprime(symbols, a * c, b * d)
+        return _coprime(symbols, _times(a, c), _times(b, d))
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -129,9 +135,9 @@ class RationalFunction:
         return re.sub(r"x(\d+)", lambda variable: self.symbols[int(variable[1])].name, text)
 
     def height_bits(self) -> int:
-        """The bits that it takes to write all the terms down, with the degree counted as if they were dense."""
+        """About the bits that it takes to write all the terms down; at least the degree."""
         return sum(
-            int(part.total_degree()) + sum(c.bit_length() for c in part.coeffs())
+            int(part.total_degree()) + TERM_BITS * len(part) + sum(map(fmpz.bit_length, part.coeffs()))
             for part in (self.numerator, self.denominator)
         )
 
@@ -195,6 +201,18 @@ def quotient(symbols: Symbols, numerator: fmpz_mpoly, denominator: fmpz_mpoly) -
     return _coprime(symbols, numerator, denominator)
 
 
+def product_terms(a: fmpz_mpoly, b: fmpz_mpoly) -> int:
+    """An upper bound on the number of terms of a·b."""
+    return min(len(a) * len(b), prod(int(m + n + 1) for m, n in zip(a.degrees(), b.degrees(), strict=True)))
+
+
+def _times(a: fmpz_mpoly, b: fmpz_mpoly) -> fmpz_mpoly:
+    # With many symbols one product can square the size, which no check of its result would live to see.
+    if len(a) * len(b) > TERMS and product_terms(a, b) > TERMS:
+        raise Exhausted(f"a polynomial could have more than {TERMS:,} terms")
+    return a * b
+
+
 def _coprime(symbols: Symbols, numerator: fmpz_mpoly, denominator: fmpz_mpoly) -> Weight:
     if numerator.is_zero():
         return fmpq()
@@ -218,7 +236,7 @@ def _from_terms(symbols: Symbols, *parts: dict[tuple[int, ...], fmpz]) -> Ration
 def sign(weight: Scalar) -> int | None:
     """-1, 0 or 1, proved for all parameters in (0, 1) and all small positive indeterminates; else None.
 
-    With one parameter, None means that the weight has a zero or a pole in (0, 1).
+    With one parameter and a degree up to 10,000, None means that the weight has a zero or a pole in (0, 1).
     """
     if isinstance(weight, RationalFunction):
         return _sign(weight)

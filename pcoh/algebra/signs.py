@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from operator import le
 
 from flint import fmpz, fmpz_mpoly, fmpz_mpoly_ctx, fmpz_poly
 
 from pcoh.algebra.bernstein import COEFFICIENTS, counterexample
 from pcoh.algebra.budget import Exhausted
+
+# Past this degree, only a sign that the coefficients show is given.
+DEGREE = 10_000
 
 
 def polynomial_sign(polynomial: fmpz_mpoly, small: Sequence[int] = ()) -> int | None:
@@ -52,6 +55,13 @@ def _box_sign(polynomial: fmpz_mpoly) -> int | None:
     if len(signs) == 1:
         return signs.pop()
     several = sum(degree > 0 for degree in polynomial.degrees()) > 1
+    if not several:
+        # Divided by 1 − p, the polynomial is the series of its coefficients' partial sums.
+        signs = {1 if total > 0 else -1 for total in accumulate(reversed(polynomial.coeffs())) if total}
+        if len(signs) == 1:
+            return signs.pop()
+    if polynomial.total_degree() > DEGREE or len(polynomial) > COEFFICIENTS // 10:
+        return None
     content, factors = polynomial.factor() if several else polynomial.factor_squarefree()
     result = 1 if content > 0 else -1
     for factor, multiplicity in factors:

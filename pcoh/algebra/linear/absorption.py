@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pcoh.algebra.components import components
 from pcoh.algebra.linear.sweep import Moves, sweep
-from pcoh.algebra.linear.systems import check_size, resolve
-from pcoh.algebra.linear.work import ONE, ZERO, Row, Work, check_length, is_symbolic, losses
+from pcoh.algebra.linear.systems import resolve
+from pcoh.algebra.linear.work import ONE, ZERO, Row, Work, check_length, check_size, is_symbolic, losses
 from pcoh.algebra.rational import Weight
 
 # From so many edges on, rounds of elimination repay the import of NumPy.
@@ -30,7 +30,7 @@ def absorb(
     moves, waiting = _moves(size, sources, targets, weights)
     flow = sweep(moves, waiting, len(sources), work)
     if any(waiting):
-        _through_cycles(moves, flow, finals, work)
+        _through_cycles(moves, flow, finals, is_symbolic(weights), work)
     totals = [flow.get(final, ZERO) for final in finals]
     for total in totals:
         check_length(total.height_bits())
@@ -53,7 +53,7 @@ def _losses(moves: Moves, states: Sequence[int]) -> set[int | None]:
     return losses([weight for _, weight in moves[state]] for state in states)
 
 
-def _through_cycles(moves: Moves, flow: Row, finals: Sequence[int], work: Work) -> None:
+def _through_cycles(moves: Moves, flow: Row, finals: Sequence[int], symbolic: bool, work: Work) -> None:
     """Push all the flow on to the finals, one strongly connected component at a time."""
     roots = [state for state in flow if moves[state]]
     found = list(components(roots, lambda state: [target for target, _ in moves[state]]))
@@ -77,10 +77,9 @@ def _through_cycles(moves: Moves, flow: Row, finals: Sequence[int], work: Work) 
             inflow = {entry: ONE}
         exits = moves[component[0]]
         if len(component) > 1 or any(target == component[0] for target, _ in exits):
-            symbolic = is_symbolic(weight for state in component for _, weight in moves[state])
             work.stochastic = stochastic or (symbolic and _losses(moves, component) <= {0, 1})
             exits = _outflow(moves, component, inflow, alive, work)
-        work.charge(mass.height_bits(), len(exits))
+        work.charge(mass, len(exits))
         for target, weight in exits:
             flow[target] = flow[target] + mass * weight if target in flow else mass * weight
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from math import isqrt, lcm, log2
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 
-from pcoh.algebra.linear.work import Diverges, Row, Work
+from pcoh.algebra.linear.work import ZERO, Diverges, Row, Work
 
 # The numerators of the unknowns that were asked for, and their common denominator.
 Solution: TypeAlias = tuple[dict[int, fmpz], fmpz]
@@ -29,7 +29,7 @@ class IntegerSystem:
         cleared: dict[tuple[int, ...], tuple[int, list[int]]] = {}
         for i, row in rows.items():
             others = [j for j in row if j >= 0 and j != i]
-            weights = [row.get(i, 0), *map(row.__getitem__, others)]
+            weights = cast("list[fmpq]", [row.get(i, ZERO), *map(row.__getitem__, others)])
             key = tuple(map(id, weights))
             if key not in cleared:
                 scale = lcm(*(int(weight.denominator) for weight in weights))
@@ -74,9 +74,10 @@ def solve_densely(system: IntegerSystem, sides: list[dict[int, fmpq]], needed: l
         for i, b in side.items():
             right[i, k] = b
     try:
-        numerators, denominator = fmpq_mat(matrix).solve(fmpq_mat(right), algorithm="dixon").numer_denom()
+        solution = fmpq_mat(matrix).solve(fmpq_mat(right), algorithm="dixon")  # type: ignore[call-arg]
     except ZeroDivisionError:
         raise Diverges from None
+    numerators, denominator = solution.numer_denom()
     if any(numerators[i, len(sides)] <= 0 for i in range(n)):
         raise Diverges
     return [({i: numerators[i, k] for i in needed}, denominator * common) for k, (_, common) in enumerate(cleared)]

@@ -20,8 +20,9 @@ from pcoh.algebra.linear.work import Diverges, Work
 
 Array: TypeAlias = NDArray[Any]
 
-# A random combination of fractions is apt to lose a small factor of their denominator, so guesses are multiples of this.
+# A combination of fractions is apt to lose a small factor of their denominator, so guesses are multiples of this.
 SMOOTH = lcm(*range(1, 64))
+GUESSES = 8
 # Symmetry can make an answer shorter than its bound. Being this many times shorter is not counted on.
 LUCK = 4
 # Floating-point operations in one unit of work.
@@ -112,7 +113,7 @@ class _Lifter:
     def solve(self, side: dict[int, int], needed: list[int]) -> tuple[list[fmpz], fmpz]:
         support, constants = np.array(list(side), np.int64), np.array(list(side.values()), object)
         wanted, random, denominator = np.array(needed, np.int64), np.random.default_rng(0), 1
-        while True:
+        for _ in range(GUESSES):
             probe = random.integers(1 << 12, size=self.size)
             digits, combination = [], 0
             self.residual[:] = 0
@@ -122,15 +123,17 @@ class _Lifter:
                 self.work.spend(len(support) * (2 + top // 64))
                 digit = scaled >> place * self.shift
                 self.residual <<= self.shift
-                self.residual[support] += (digit if place == top else digit % (1 << self.shift)).astype(
-                    self.entries.dtype
-                )
+                if place < top:
+                    digit &= (1 << self.shift) - 1
+                self.residual[support] += digit.astype(self.entries.dtype)
+                # The last digit must be exact, so it is refined.
                 x = self._step() if place else self._step() + self._step() + self._step()
                 digits.append(x[wanted])
                 combination = (combination << self.shift) + _dot(probe, x)
             if not self.residual.any():
                 return _assemble(digits, self.shift), fmpz(denominator)
             denominator *= self._denominator(probe, combination) * SMOOTH
+        raise Unsuited
 
     def _denominator(self, probe: Array, combination: int) -> int:
         """Go on past the binary point, until the fraction probe·x can be guessed."""
@@ -141,7 +144,7 @@ class _Lifter:
             bits += self.shift
             if bits >= attempt:
                 attempt = bits + bits // 6 + 128
-                self.work.charge(bits, 8)
+                self.work.charge_fractions(bits, 8)
                 # A lattice vector far shorter than chance allows is (q, q·error), for the denominator q.
                 error = self.size << 12
                 shortest = fmpz_mat([[error, combination % (1 << bits)], [0, 1 << bits]]).lll()

@@ -12,7 +12,7 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from pcoh.algebra.linear.work import ONE, Work
+from pcoh.algebra.linear.work import ONE, UNKNOWNS, Work, check_size, height
 from pcoh.algebra.rational import Weight
 
 Array: TypeAlias = NDArray[np.int64]
@@ -50,7 +50,7 @@ class _Table:
                 results.append(pair)
             else:
                 a, b = weights[pair // count], weights[pair % count]
-                self.work.charge(max(a.height_bits(), b.height_bits()))
+                self.work.charge(max(a, b, key=height))
                 results.append(self.index(operation(a, b)))
         return np.array(results, np.int64)[inverse]
 
@@ -134,6 +134,17 @@ class _Graph:
         self.weights = self.table.keep(self.weights)
         return numbers[kept]
 
+    def check_components(self) -> None:
+        """Refuse a component that is too large and has a choice of exits, before lists of its edges are built."""
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        edges = coo_array((np.ones(len(self.sources)), (self.sources, self.targets)), shape=(self.size, self.size))
+        _, labels = connected_components(edges, connection="strong")
+        inside = labels == np.bincount(labels).argmax()
+        if len(np.unique(self.targets[inside[self.sources] & ~inside[self.targets]])) > 1:
+            check_size(int(inside.sum()))
+
 
 def contract(
     size: int,
@@ -147,6 +158,8 @@ def contract(
     graph, kept = _Graph(size, sources, targets, weights, work), np.array([0, *finals], np.int64)
     while (renumbered := graph.bypass(kept, 3)) is not None or (renumbered := graph.bypass(kept, -1)) is not None:
         kept = renumbered
+    if graph.size > UNKNOWNS and len(finals) > 1:
+        graph.check_components()
     values = list(map(graph.table.weights.__getitem__, graph.weights.tolist()))
     states = np.arange(graph.size).astype(object)
     return graph.size, states[graph.sources].tolist(), states[graph.targets].tolist(), values, kept[1:].tolist()

@@ -29,8 +29,8 @@ def sweep(moves: Moves, waiting: list[int], edges: int, work: Work) -> Row:
     for state in ready:
         if row := moves[state]:
             mass = flow.pop(state)
-            if (bits := mass.height_bits()) > SHORT:
-                work.charge(bits, len(row))
+            if mass.height_bits() > SHORT:
+                work.charge(mass, len(row))
             for target, weight in row:
                 share = mass * weight if state else weight
                 flow[target] = flow[target] + share if target in flow else share
@@ -81,7 +81,7 @@ def _scaled(moves: Moves, waiting: list[int], work: Work) -> tuple[Row, list[int
             reduced = bits - common.bit_length()
     flow: Row = {}
     for state, (mass, its_denominator) in (parked | {state: (n, denominator) for state, n in layer.items()}).items():
-        work.charge(its_denominator.bit_length())
+        work.charge_fractions(its_denominator.bit_length())
         flow[state] = fmpq(mass, its_denominator)
     return flow, list(layer)
 

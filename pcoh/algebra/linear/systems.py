@@ -5,14 +5,13 @@ from contextlib import suppress
 
 from flint import fmpq
 
-from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.linear.elimination import eliminate
 from pcoh.algebra.linear.integers import IntegerSystem, Solution, Unsuited, solve_densely
-from pcoh.algebra.linear.work import ONE, ZERO, Row, Work, is_symbolic, losses
-from pcoh.algebra.rational import Weight
+from pcoh.algebra.linear.work import ONE, ZERO, Row, Work, check_size, is_symbolic, losses
+from pcoh.algebra.rational import RationalFunction, Weight
 
-# Up to so many unknowns, elimination is the quickest; up to so many, a dense solve; and past so many, none will do.
-FEW, DENSE, MOST = 6, 120, 250_000
+# Up to so many unknowns, elimination is the quickest; and up to so many, a dense solve.
+FEW, DENSE = 6, 120
 
 
 def solve_linear(
@@ -27,7 +26,7 @@ def solve_linear(
     """
     check_size(len(matrix))
     rows = {i: {j: weight for j, weight in row.items() if weight} for i, row in enumerate(matrix)}
-    symbolic = is_symbolic(weight for row in rows.values() for weight in row.values())
+    symbolic = any(is_symbolic(row.values()) for row in rows.values())
     work = Work(symbolic and losses(row.values() for row in rows.values()) <= {0, 1})
     for k, constant in enumerate(constants):
         for i, weight in constant.items():
@@ -37,14 +36,9 @@ def solve_linear(
     return work.conclude([[output.get(~k, ZERO) for output in outputs] for k in range(len(constants))])
 
 
-def check_size(unknowns: int) -> None:
-    if unknowns > MOST:
-        raise Exhausted(f"{unknowns:,} states that all lead to one another are too many to solve exactly")
-
-
 def resolve(rows: dict[int, Row], outputs: list[Row], work: Work) -> None:
-    """Rewrite the linear forms `outputs` in the constants alone, which are the negative columns, where x_i = `rows[i]`."""
-    if len(rows) > FEW and not is_symbolic(w for row in rows.values() for j, w in row.items() if j >= 0):
+    """Given x_i = `rows[i]`, rewrite the linear forms `outputs` in the constants, which are the negative columns."""
+    if len(rows) > FEW and not is_symbolic([w for row in rows.values() for j, w in row.items() if j >= 0]):
         if sum(len(row) - (i in row) for i, row in rows.items()) <= 3.1 * len(rows):
             eliminate(rows, outputs, work, limit=3)
         if len(rows) > FEW:
@@ -58,7 +52,7 @@ def _resolve_in_integers(rows: dict[int, Row], outputs: list[Row], work: Work) -
     places = {i: place for place, i in enumerate(rows)}
     system = IntegerSystem(rows, places)
     # A constant with symbols is a right-hand side of its own, solved with 1 in its place.
-    sides: dict[tuple[int, Weight | None], dict[int, fmpq]] = {}
+    sides: dict[tuple[int, RationalFunction | None], dict[int, fmpq]] = {}
     for i, row in rows.items():
         if min(row, default=0) < 0:
             for j, weight in row.items():
@@ -70,7 +64,7 @@ def _resolve_in_integers(rows: dict[int, Row], outputs: list[Row], work: Work) -
     for output in outputs:
         terms = [(places[j], output.pop(j)) for j in list(output) if j >= 0]
         for (j, symbol), (numerators, denominator) in zip(sides, solutions, strict=True):
-            work.charge(denominator.bit_length())
+            work.charge_fractions(denominator.bit_length())
             value = sum((weight * numerators[place] for place, weight in terms), ZERO) / denominator
             output[j] = output.get(j, ZERO) + (value if symbol is None else value * symbol)
 

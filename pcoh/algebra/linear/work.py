@@ -18,6 +18,8 @@ ZERO, ONE = fmpq(0), fmpq(1)
 # The longest number, in bits, and the most arithmetic, in about the time that a gcd spends on one machine word.
 LONGEST = 1 << 23
 ARITHMETIC = 10**9
+# The largest component that is tried, once its narrow parts are eliminated.
+UNKNOWNS = 250_000
 
 
 class Diverges(Exception):
@@ -46,8 +48,12 @@ class Work:
         self.conditions: list[Weight] = []
 
     def spend(self, amount: int) -> None:
+        self.expect(amount)
         self.left -= amount
-        if self.left < 0:
+
+    def expect(self, amount: int) -> None:
+        """Give up now if this much more cannot be paid for."""
+        if amount > self.left:
             raise Exhausted("the exact solution of a linear system takes too much arithmetic")
 
     @contextmanager
@@ -59,8 +65,18 @@ class Work:
         finally:
             self.left += reserve
 
-    def charge(self, bits: int, operations: int = 1) -> None:
-        """Pay for operations on fractions of this length."""
+    def charge(self, weight: Weight, operations: int = 1) -> None:
+        """Pay for operations on weights like this one."""
+        bits = weight.height_bits()
+        if isinstance(weight, fmpq):
+            self.charge_fractions(bits, operations)
+        else:
+            check_length(bits)
+            # Polynomials need no gcd. That of rational functions grows with the number of symbols.
+            per_word = 5 if weight.denominator.is_constant() else 50 * len(weight.symbols)
+            self.spend(operations * (300 + per_word * (bits >> 6)))
+
+    def charge_fractions(self, bits: int, operations: int = 1) -> None:
         check_length(bits)
         words = bits >> 6
         self.spend(operations * (20 + words * isqrt(words)))
@@ -92,6 +108,15 @@ class Work:
 def check_length(bits: int) -> None:
     if bits > LONGEST:
         raise Exhausted(f"an exact number would be longer than {LONGEST:,} bits")
+
+
+def check_size(unknowns: int) -> None:
+    if unknowns > UNKNOWNS:
+        raise Exhausted(f"{unknowns:,} states that all lead to one another are too many to solve exactly")
+
+
+def height(weight: Weight) -> int:
+    return weight.height_bits()
 
 
 def is_symbolic(weights: Iterable[Weight]) -> bool:

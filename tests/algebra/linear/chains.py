@@ -4,6 +4,8 @@ from flint import fmpq, fmpq_mat
 
 from pcoh.algebra.linear import Diverges
 
+EVEN = (fmpq(1, 4),) * 4
+
 
 def explore(start, moves):
     """The arguments of `absorb`, with the states numbered breadth first. Finals are the strings, in sorted order."""
@@ -24,7 +26,7 @@ def ruin(size, win):
     return explore(size // 2, lambda n: [(n + 1 if n + 1 < size else "rich", win), (n - 1 or "poor", lose)])
 
 
-def grid(size, steps=(fmpq(1, 4),) * 4, left="left"):
+def grid(size, steps=EVEN, left="left"):
     def place(x, y):
         return left if x == 0 else "other" if x == size or y in (0, size) else (x, y)
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pcoh.algebra.budget import Exhausted
-from pcoh.algebra.linear import Diverges, Unproved, absorb, absorption, sweep, systems, work
+from pcoh.algebra.linear import Diverges, Unproved, absorb, absorption, rounds, sweep, systems, work
 from pcoh.algebra.rational import RationalFunction, Symbol
 from tests.algebra.linear.chains import explore, grid, layers, outcome, plain_absorb, ruin
 
@@ -133,8 +133,16 @@ def test_numbers_that_double_in_length_are_refused():
             [weight] = absorb(3, [0, 1], [1, 2], [weight, weight], [2])
 
 
-@pytest.mark.parametrize(("module", "limit"), [(work, "ARITHMETIC"), (systems, "MOST")])
-def test_a_component_out_of_reach_is_refused(monkeypatch, module, limit):
-    monkeypatch.setattr(module, limit, 500)
+@pytest.mark.parametrize("limit", ["ARITHMETIC", "UNKNOWNS"])
+def test_a_component_out_of_reach_is_refused(monkeypatch, limit):
+    monkeypatch.setattr(work, limit, 500)
     with pytest.raises(Exhausted):
         absorb(*grid(30))
+
+
+def test_a_component_that_is_too_large_is_refused_before_it_is_swept(monkeypatch):
+    for module in work, rounds:
+        monkeypatch.setattr(module, "UNKNOWNS", 500)
+    monkeypatch.setattr(absorption, "sweep", lambda *_: pytest.fail("not refused early"))
+    with pytest.raises(Exhausted, match="too many"):
+        absorb(*grid(40))
