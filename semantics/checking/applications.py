@@ -35,7 +35,9 @@ def application(context: Context, term: Term, expected: Shape | None, value: boo
         function = yield context.visit(built, None, value)
     for argument in arguments:
         hint = (
-            "it is given too many arguments" if isinstance(function, t.Apply) else "only a function takes an argument"
+            "it is given too many arguments"
+            if isinstance(function, t.Apply | t.Primitive)
+            else "only a function takes an argument"
         )
         domain, codomain = context.apart(function, types.Arrow, hint)
         checked = yield context.visit(argument, domain, True)
@@ -127,7 +129,7 @@ def _saturate(context: Context, head: t.Variable, given: list[Term], whole: Term
     if not data and name in ("coin", "flip"):
         given = given or [t.Constant(fmpq(1, 2), span=head.span)]
     if not data and NAMED.get(name) in ("coin", "flip") and given:
-        _refuse_decimal_comma(given[0])
+        _refuse_slips(context, given[0])
     if 0 < len(given) < arity:
         given = _spread(given[0], arity) + given[1:] if len(given) == 1 else given
     if data and given and len(given) != arity:
@@ -185,16 +187,20 @@ def _observation(context: Context, given: list[Term], whole: Term) -> Term:
     raise PcohError(f"`obs` takes a built-in continuous distribution and a real, {advice}", whole.span)
 
 
-def _refuse_decimal_comma(bias: Term) -> None:
+def _refuse_slips(context: Context, bias: Term) -> None:
     match bias:
+        case t.Variable(name) if not (
+            _is_declared(context, name) or is_constructor(context, name) or name in BUILT_INS
+        ):
+            raise _unknown(context, bias, f"; for a symbolic probability, declare `param {abridged(name)}`")
         case t.Pair(t.Constant(int(), span=Span() as whole), t.Constant(int(), span=Span() as decimals)):
             written = abridged(f"{whole.text}.{decimals.text}")
             raise PcohError(f"a bias is one real, not a pair; decimals take a point: `{written}`", bias.span)
 
 
-def _unknown(context: Context, variable: t.Variable) -> PcohError:
+def _unknown(context: Context, variable: t.Variable, advice: str = "") -> PcohError:
     name = variable.name
     if name in KEYWORDS["cbpv"] or name in INJECTIONS:
         return PcohError(f"unknown name `{name}`; it belongs to .cbpv, and this is .{context.language}", variable.span)
     known = [*sorted(BUILT_INS), *context.declarations.owners, *context.parameters, *context.schemes, *context.scope]
-    return PcohError(f"unknown name `{abridged(name)}`{suggestion(name, known)}", variable.span)
+    return PcohError(f"unknown name `{abridged(name)}`{suggestion(name, known) or advice}", variable.span)

@@ -14,6 +14,8 @@ from pcoh.semantics.syntax.types import Datatypes, Type
 
 
 def suggestion(name: str, candidates: Iterable[str]) -> str:
+    if len(name) < 2:
+        return ""
     known = {candidate[:40].lower(): candidate for candidate in candidates if "#" not in candidate and candidate != "_"}
     return "".join(f"; did you mean `{known[near]}`?" for near in get_close_matches(name[:40].lower(), known, n=1))
 
@@ -34,7 +36,9 @@ class Declarations:
                 raise PcohError(f"`{declared.name}` is part of the syntax of types; choose another name", declared.span)
         self._named: dict[str, Type] = {datatype.name: types.Data(datatype.name) for datatype in program.datatypes}
         for alias in program.aliases:
-            self._named[alias.name] = self.read(alias.meaning, alias.span, computation=None)
+            recursive = _mentions(alias.meaning, types.Data(alias.name))
+            meaning = types.Recursive(alias.name, alias.meaning) if recursive else alias.meaning
+            self._named[alias.name] = self.read(meaning, alias.span, computation=None)
         self.datatypes: Datatypes = {
             datatype.name: {
                 constructor.name: tuple(self.read(field, constructor.span) for field in constructor.meaning)
@@ -90,6 +94,10 @@ class Declarations:
             for constructor in datatype.meaning:
                 if any(map(_holds_function, self.datatypes[datatype.name][constructor.name])):
                     raise PcohError("in pPCF data holds ground types only, not functions", constructor.span)
+
+
+def _mentions(type: Type, part: Type) -> bool:
+    return type == part or any(_mentions(inner, part) for inner in types.parts(type))
 
 
 def _holds_function(type: Type) -> bool:

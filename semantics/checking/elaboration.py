@@ -77,7 +77,7 @@ class Elaboration:
             if not number.real and number not in self._raised:
                 self._raised.add(number)
                 raised.append(number)
-                numbers.extend(high for high, _ in number.above)
+                numbers.extend(number.above)
         outer, self._resolved = self._resolved, {}
         yield
         self._resolved = outer

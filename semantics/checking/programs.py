@@ -26,7 +26,7 @@ _UNSET: Mapping[str, fmpq] = MappingProxyType({})
 
 def check(program: Program, settings: Mapping[str, fmpq] = _UNSET, expected: Type | None = None) -> TypedProgram:
     """The typed program, at the `expected` type if one is given, with the parameters in `settings` replaced."""
-    _check_settings([program], settings)
+    _check_request([program], settings)
     inferred = _Inferred(program, settings, Solver(program.language))
     if expected is not None:
         inferred.solver.unify(Blame(inferred.main.span, shape(inferred.main), shape_of(expected)))
@@ -38,7 +38,7 @@ def check_together(
 ) -> tuple[TypedProgram, TypedProgram]:
     """Two programs at one type, such as `omega` and `flip` at bool. A setting may concern either of them."""
     same_language(left, right)
-    _check_settings([left, right], settings)
+    _check_request([left, right], settings)
     solver = Solver(left.language)
     first, second = _Inferred(left, settings, solver), _Inferred(right, settings, solver)
     for datatype in right.datatypes:
@@ -60,7 +60,9 @@ def check_definitions(program: Program) -> None:
     _Inferred(program, _UNSET, Solver(program.language)).check_unused()
 
 
-def _check_settings(programs: Sequence[Program], settings: Mapping[str, fmpq]) -> None:
+def _check_request(programs: Sequence[Program], settings: Mapping[str, fmpq]) -> None:
+    for program in programs:
+        program.required_main()
     declared = {parameter.name: parameter for program in programs for parameter in program.parameters}
     for name, value in settings.items():
         if name not in declared:
@@ -100,7 +102,6 @@ class _Inferred:
 
     @cached_property
     def main(self) -> Term:
-        self.program.required_main()
         return self._use(self.inference.schemes["main"])
 
     def _use(self, scheme: Scheme) -> Term:

@@ -34,9 +34,12 @@ class Unknown:
 
 @dataclass(eq=False, slots=True, repr=False)
 class Number:
+    """Real, or bound to stay natural, or as yet neither: then it is real as soon as one `below` it is."""
+
     level: int
     real: bool = False
-    above: list[tuple["Number", Blame]] = field(default_factory=list)
+    natural: bool = False
+    above: list["Number"] = field(default_factory=list)
     below: list["Number"] = field(default_factory=list)
 
 
@@ -55,7 +58,7 @@ class Fixed:
 
 Shape: TypeAlias = Unknown | Number | Formed | Fixed
 
-NAT, REAL = Number(-1), Number(-1, real=True)
+NAT, REAL = Number(-1, natural=True), Number(-1, real=True)
 BOOL, UNIT = Fixed(types.BOOL), Fixed(types.UNIT)
 
 

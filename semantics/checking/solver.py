@@ -2,7 +2,6 @@
 
 from pcoh.errors import PcohError, Span, abridged
 from pcoh.semantics.checking.shapes import (
-    NAT,
     Blame,
     Fixed,
     Formed,
@@ -19,6 +18,10 @@ from pcoh.semantics.syntax import types
 from pcoh.semantics.syntax.terms import Language
 
 _ROUNDING = "a real is never taken for a nat: `/` is exact, and `//` divides naturals, rounding down"
+_SLIPS: dict[object, str] = {
+    types.Arrow: "is an argument missing? A negative one needs brackets, as in `f (-1)`",
+    types.Product: "a function takes its arguments as `f a b`, and `f (a, b)` gives it one pair",
+}
 
 
 class Solver:
@@ -65,24 +68,6 @@ class Solver:
             self._unfolded[shape] = shape_of(within_limits(types.unfold(shape.type), span))
         return self._unfolded[shape]
 
-    def order(self, low: Number, high: Number, blame: Blame) -> None:
-        """If `low` is real, so is `high`."""
-        if low is high or low is NAT or high.real:
-            return
-        if not low.real:
-            low.above.append((high, blame))
-            if high is not NAT:
-                high.below.append(low)
-            return
-        pending = [(high, blame)]
-        while pending:
-            number, blame = pending.pop()
-            if number is NAT:
-                raise mismatch(blame._replace(hint=blame.hint or _ROUNDING))
-            if not number.real:
-                number.real = True
-                pending.extend(number.above)
-
     def _solve(self, actual: Shape, expected: Shape, blame: Blame, exact: bool) -> None:
         self._push(actual, expected, blame, exact)
         while self._work:
@@ -95,9 +80,8 @@ class Solver:
             elif isinstance(actual, Fixed) or isinstance(expected, Fixed):
                 self._unfold(actual, expected, blame)
             elif isinstance(actual, Number) and isinstance(expected, Number):
-                self.order(actual, expected, blame)
-                if exact:
-                    self.order(expected, actual, blame)
+                if not order(actual, expected) or (exact and not order(expected, actual)):
+                    raise mismatch(blame._replace(hint=blame.hint or _ROUNDING))
             elif isinstance(actual, Formed) and isinstance(expected, Formed) and actual.former is expected.former:
                 pairs = list(zip(actual.parts, expected.parts, strict=True))
                 if actual.former is types.Arrow:
@@ -137,15 +121,14 @@ class Solver:
             return
         unknown, known = (actual, expected) if isinstance(actual, Unknown) else (expected, actual)
         assert isinstance(unknown, Unknown)
-        found = list(leaves(known, blame.span))
-        if unknown in found:
+        if unknown in leaves(known, blame.span):
             hint = "a type cannot contain itself" + ", unless it is written with `Fix`" * (self.language == "cbpv")
             raise mismatch(blame._replace(hint=hint))
-        for leaf in found:
-            if isinstance(leaf, Unknown | Number):
-                leaf.level = min(leaf.level, unknown.level)
         loose = not exact and (unknown is expected or isinstance(known, Number))
         unknown.link = self._loosened(known, unknown.level) if loose else known
+        for leaf in leaves(unknown, blame.span):
+            if isinstance(leaf, Unknown | Number):
+                leaf.level = min(leaf.level, unknown.level)
         for flow in unknown.waiting:
             self._push(*flow, exact=False)
         self._work.append((actual, expected, blame, exact))
@@ -161,7 +144,29 @@ class Solver:
         return Formed(shape.former, (*shape.parts[:kept], *(self._loosened(p, level) for p in shape.parts[kept:])))
 
 
+def order(low: Number, high: Number) -> bool:
+    """Makes `high` real whenever `low` is, unless that is impossible."""
+    if low.real and high.natural:
+        return False
+    if low is high or low.natural or high.real:
+        return True
+    if not low.real and not high.natural:
+        low.above.append(high)
+        high.below.append(low)
+        return True
+    real = low.real
+    pending = [high if real else low]
+    while pending:
+        number = pending.pop()
+        if not number.real and not number.natural:
+            number.real, number.natural = real, not real
+            pending.extend(number.above if real else number.below)
+    return True
+
+
 def mismatch(blame: Blame) -> PcohError:
     actual, expected = (abridged(text, 300) for text in describe(blame.span, blame.actual, blame.expected))
-    hint = f"; {blame.hint}" if blame.hint else ""
+    found, wanted = (getattr(find(shape), "former", None) for shape in (blame.actual, blame.expected))
+    hint = blame.hint or (_SLIPS.get(found, "") if found is not wanted else "")
+    hint = hint and f"; {hint}"
     return PcohError(f"this has type {actual}, but {expected} is expected{hint}", blame.span)

@@ -8,7 +8,7 @@ from flint import fmpq, fmpz
 from pcoh.errors import PcohError, Span
 from pcoh.semantics.syntax import terms as t
 from pcoh.semantics.syntax import types
-from pcoh.semantics.syntax.lexer import Word
+from pcoh.semantics.syntax.lexer import COINS, Word
 from pcoh.semantics.syntax.operators import INFIX, PREFIX
 from pcoh.semantics.syntax.patterns import Pattern, abstract, split, tuple_pattern, unpack
 from pcoh.semantics.syntax.program import Declared
@@ -270,12 +270,21 @@ def _annotate(pattern: Pattern, annotation: Type) -> Pattern:
     return replace(pattern, annotation=annotation)
 
 
+def _bare(term: Term) -> bool:
+    """Whether the text of a term ends in a digit, and so not in a bracket."""
+    return term.span is not None and term.span.source.text[term.span.end - 1].isdigit()
+
+
 def _operate(word: Word, left: Term | None, right: Term) -> Term:
     span = _between(left or word, right)
     if left is None:
         if word.text == "-":
             return t.Primitive("negate", (right,), span=span)
         return t.Return(right, span=span) if word.text == "return" else t.Thunk(right, span=span)
+    match left, word.text, right:
+        # As (flip 1) / 3, `flip 1/3` could mean nothing of use.
+        case t.Apply(t.Variable(name) as coin, t.Constant() as top), "/", t.Constant() if name in COINS and _bare(left):
+            return t.Apply(coin, t.Primitive("divide", (top, right), span=_between(top, right)), span=span)
     if word.text == ";":
         return t.Sequence(left, right, span=span)
     if word.text == "⊕":

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from pcoh.errors import LINE_END, PcohError, Source, Span
 from pcoh.semantics.syntax.operators import INFIX, PREFIX
@@ -20,8 +20,9 @@ KEYWORDS: dict[Language, frozenset[str]] = {
     "cbv": _KEYWORDS | {"fix", "fun"},
     "cbpv": _KEYWORDS | {"fix", "fun", "thunk", "force", "return"},
 }
+COINS = frozenset({"coin", "flip", "bernoulli"})
 # With a bracket right after them, these make an atom, as constructors do.
-CALLED = frozenset({"coin", "flip", "bernoulli", "inl", "inr"})
+CALLED = COINS | {"inl", "inr"}
 
 _SPELLINGS = {
     "\\": "λ 𝜆 𝛌 𝝀",
@@ -61,7 +62,7 @@ _TOKEN = re.compile(
     rf"(?P<blank>[{_BLANK}{_UNSEEN}]+|(?:#|--)[^{LINE_END}]*)|(?P<comment>\(\*)"
     r"|(?P<number>[0-9]+(?:_[0-9]+)*(?:\.[0-9]+)?(?:[eE][-+−]?[0-9]+)?)"
     rf"|(?P<symbol>{'|'.join(map(re.escape, sorted(_PLAIN, key=len, reverse=True)))})"
-    rf"|(?P<name>(?:[A-Za-z0-9_']+|{_WIDE_LETTER})+)|(?P<other>.)"
+    rf"|(?P<name>(?:[A-Za-z0-9_']|{_WIDE_LETTER})++)|(?P<other>.)"
 )
 _COMMENT = re.compile(r"\(\*|\*\)")
 
@@ -208,10 +209,18 @@ def _starts_type(texts: list[str]) -> bool:
 
 def _implicit_body(found: list[Word]) -> list[Word]:
     """A file that is one `let rec f … = M` means `let rec f … = M in f`."""
-    lets = [index for index, word in enumerate(found) if word.text == "let"]
     texts = [word.text for word in found]
-    if len(lets) != texts.count("in") + 1 or "def" in texts or texts[lets[0] + 1 : lets[0] + 2] != ["rec"]:
+    start = texts.index("let") if "let" in texts else len(texts)
+    unclosed = list(accumulate((text == "let") - (text == "in") for text in texts[start:]))
+    # Only a declaration can end just before the term, and it ends with a name or a type.
+    whole = not start or texts[start - 1] == ")" or found[start - 1].kinds[-1] in ("NAME", "NUMBER")
+    if (
+        not whole
+        or "def" in texts
+        or texts[start + 1 : start + 2] != ["rec"]
+        or (min(unclosed), unclosed[-1]) != (1, 1)
+    ):
         return []
     last = found[-1].span
     end = Span(last.source, last.end, last.end)
-    return [Word("in", ("in",), end), *(Word(text, ("NAME",), end) for text in texts[lets[0] + 2 : lets[0] + 3])]
+    return [Word("in", ("in",), end), *(Word(text, ("NAME",), end) for text in texts[start + 2 : start + 3])]
