@@ -24,6 +24,7 @@ from pcoh.semantics.syntax.types import REAL
 _MOST_PATHS = 16
 _MOST_LINES = 300
 _DEEPEST = 24
+_LONGEST_COPIED = 200
 
 _TEMPLATES = {
     "succ": "{0} + 1",
@@ -95,6 +96,9 @@ class _Writer:
         self.linker = linker
         self.sites = linker.sites
         self.liveness = linker.sites.liveness
+        # Most sites of a long procedure run a few times only, and copies of their code would cost more than they save.
+        long = site.procedure.body.size > _LONGEST_COPIED
+        self.most_paths = 0 if not linker.concrete else 1 if long else _MOST_PATHS
         self.lines = ["def moves(state):"]
         self.depth = 1
         self.names: dict[Variable, str] = {}
@@ -142,7 +146,7 @@ class _Writer:
                 continue
             rest = self.sites.after(self.procedure, block, index, then)
             paths = path.paths * max(1, _exits(statement.step))
-            if self.linker.concrete and paths <= _MOST_PATHS:
+            if paths <= self.most_paths:
                 path = replace(path, paths=paths, inlined=(*path.inlined, rest))
             self.tail(statement.step, rest, path)
             return
