@@ -61,7 +61,7 @@ def apply_context(context: Program, program: Program) -> Program:
     _refuse_capture(program, context)
     (outer, function), (inner, argument) = _set_apart(context, "context"), _set_apart(program, "hole")
     argument = t.Thunk(argument, span=argument.span) if program.language == "cbpv" else argument
-    main = Declared[Term]("main", t.Apply(function, argument, span=function.span), function.span)
+    main = Declared("main", t.Apply(function, argument, span=function.span), function.span)
     return merge(replace(context, definitions=outer), replace(program, definitions=(*inner, main)))
 
 

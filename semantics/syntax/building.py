@@ -15,7 +15,7 @@ from pcoh.semantics.syntax.program import Declared
 from pcoh.semantics.syntax.terms import Language, Term
 from pcoh.semantics.syntax.types import Type
 
-LARGEST_EXPONENT = 100_000
+LARGEST_EXPONENT = 10_000
 
 
 class Written(NamedTuple):

@@ -51,10 +51,10 @@ TEXT = Notation(
 
 
 def decimal(number: fmpq) -> str | None:
-    """The number with a decimal point, if its decimals end."""
+    """A number that is not negative, with a decimal point, if its decimals end."""
     places = max(1, number.q.bit_length())
-    scaled = abs(number) * fmpz(10) ** places
+    scaled = number * fmpz(10) ** places
     if scaled.q != 1:
         return None
     digits = str(scaled.p).zfill(places + 1)
-    return f"{'-' * (number < 0)}{digits[:-places]}.{digits[-places:].rstrip('0') or '0'}"
+    return f"{digits[:-places]}.{digits[-places:].rstrip('0') or '0'}"

@@ -223,8 +223,10 @@ class _Printer:
             return ATOM, "()" if isinstance(value, tuple) else str(fmpz(value))
         if not isinstance(value, fmpq):
             return _CASE, str(value)
+        if value < 0:
+            return self.primitive("negate", (t.Constant(-value),))
         if text := decimal(value):
-            return NEGATION if value < 0 else ATOM, text
+            return ATOM, text
         return PRODUCT, self.form("fraction", str(value.p), str(value.q))
 
 
