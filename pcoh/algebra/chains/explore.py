@@ -1,0 +1,229 @@
+"""The heaviest part of a recursive Markov chain, as equations.
+
+Each callee is explored once, whoever calls it. A *visit* is a state inside one callee, and its unknown is the total
+weight of the paths to it from that callee's start. The visits that have not been followed are the frontier.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from heapq import heapify, heappop, heappush
+from math import inf, log2
+from typing import Any
+
+from flint import fmpq
+
+from pcoh.algebra.budget import Exhausted
+from pcoh.algebra.chains.states import CALL, ONE, RETURN, Moves, State
+from pcoh.algebra.rational import RationalFunction, Weight
+from pcoh.algebra.system import Monomial, System
+from pcoh.errors import PcohError
+
+OLDEST_EVERY = 5  # one turn in so many goes to the oldest visit, so that an endless heavy path starves no other
+WIDEST = 512  # moves that are taken at once
+DEAR = 16  # a visit that would take more than this part of all the work so far waits for the others
+
+
+@dataclass(eq=False, slots=True)
+class _Callee:
+    depth: float  # −log₂ of the weight with which it is called; this and all such guesses only set the order
+    visits: dict[State, int] = field(default_factory=dict)
+    callers: list[int] = field(default_factory=list)
+    returns: list[int] = field(default_factory=list)
+
+
+class Exploration:
+    """The order of the visits depends on the chain alone. `spent` tells the work that heads have done out of sight."""
+
+    def __init__(self, start: State, spent: Callable[[], int]) -> None:
+        self.outcomes: dict[Any, int] = {}
+        self.refusal: str | None = None  # what the first head that gave up said
+        self.work = 0
+        self._spent, self._seen = spent, spent()
+        self._root = _Callee(0.0)
+        self._callees: dict[State, _Callee] = {}
+        self._moves: dict[State, Moves] = {}
+        # For each visit:
+        self._states: list[State] = []
+        self._owners: list[_Callee] = []
+        self._equations: list[list[Monomial]] = []
+        self._depths: list[float] = []
+        self._prices: list[int] = []
+
+        self._frontier: set[int] = set()
+        self._refused: list[int] = []
+        self._heaviest: list[tuple[float, int]] = []
+        self._dear: list[tuple[int, int]] = []
+        self._oldest = self._turns = 0
+        self._reach(self._root, start, (ONE, ()), 0.0)
+
+    @property
+    def finished(self) -> bool:
+        return not self._frontier
+
+    def advance(self, work: int) -> None:
+        """Follows visits until that much work has been done in all."""
+        self._weigh()
+        while self._frontier and self.work < work:
+            visit = self._next()
+            self._frontier.remove(visit)
+            before, first = self.work, len(self._states)
+            self._follow(visit)
+            seen, self._seen = self._seen, self._spent()
+            self.work += 1 + self._seen - seen
+            for new in range(first, len(self._states)):
+                self._prices[new] += (self.work - before) // (len(self._states) - first)
+
+    def system(self, stochastic: bool) -> tuple[System, int | None]:
+        """The equations so far, and the unknown that is the weight of the runs that are cut, if any are."""
+        system = System(list(self._equations))
+        cut: dict[_Callee, int] = {}
+        pending = [(visit, (visit,)) for visit in (*sorted(self._frontier), *self._refused)]
+        for visit, factors in pending:
+            owner = self._owners[visit]
+            if owner not in cut:
+                cut[owner] = system.unknown()
+                pending += [(caller, (caller, cut[owner])) for caller in owner.callers]  # type: ignore[misc]
+            system.equations[cut[owner]].append((ONE, factors))
+        if stochastic:
+            for callee in (self._root, *self._callees.values()):
+                ends = [*(self.outcomes.values() if callee is self._root else callee.returns)]
+                system.subprobabilities.append([*ends, cut[callee]] if callee in cut else ends)
+        return system, cut.get(self._root)
+
+    def _next(self) -> int:
+        self._turns += 1
+        while self._dear and (self._dear[0][0] * DEAR <= self.work or not self._heaviest):
+            visit = heappop(self._dear)[1]
+            if visit in self._frontier:
+                return visit
+        while self._turns % OLDEST_EVERY == 0 and self._oldest < len(self._states):
+            visit, self._oldest = self._oldest, self._oldest + 1
+            if self._ready(visit):
+                return visit
+        while self._heaviest:
+            visit = heappop(self._heaviest)[1]
+            if self._ready(visit):
+                return visit
+        return self._next()
+
+    def _ready(self, visit: int) -> bool:
+        if visit not in self._frontier:
+            return False
+        price = self._prices[visit]
+        if price > DEAR and price * DEAR > self.work:
+            heappush(self._dear, (price, visit))
+            return False
+        return True
+
+    def _follow(self, visit: int) -> None:
+        state, owner, depth = self._states[visit], self._owners[visit], self._depths[visit]
+        if state[0] is RETURN:
+            owner.returns.append(visit)
+            for caller in owner.callers:
+                self._resume(caller, visit)
+        elif state[0] is CALL:
+            callee = self._callees.get(state[1])
+            if callee is None:
+                callee = self._callees[state[1]] = _Callee(owner.depth + depth)
+                self._reach(callee, state[1], (ONE, ()), 0.0)
+            callee.callers.append(visit)
+            for end in callee.returns:
+                self._resume(visit, end)
+        else:
+            try:
+                moves = self._moves_from(state)
+            except Exhausted as stop:
+                self._refused.append(visit)
+                self.refusal = self.refusal or str(stop)
+                return
+            for target, weight in moves:
+                self.work += weight.height_bits() >> 11
+                self._reach(owner, target, (weight, (visit,)), depth + _depth(weight))
+
+    def _moves_from(self, state: State) -> Moves:
+        moves = self._moves.get(state)
+        if moves is None:
+            moves = state[0](state)
+            for _, weight in moves:
+                require_numeric(weight)
+            if len(moves) > WIDEST:
+                self.work += len(moves) >> 4
+                moves = _in_turns(moves)
+            self._moves[state] = moves
+        return moves
+
+    def _resume(self, caller: int, end: int) -> None:
+        state = (*self._states[caller][2], self._states[end][1])
+        self._reach(self._owners[caller], state, (ONE, (caller, end)), self._depths[caller] + self._depths[end])
+
+    def _reach(self, owner: _Callee, state: State, way: Monomial, depth: float) -> None:
+        visit = owner.visits.setdefault(state, len(self._states))
+        self.work += 1
+        if visit < len(self._states):
+            self._equations[visit].append(way)
+            return
+        size = _bits(state) >> 11
+        self.work += size
+        self._states.append(state)
+        self._owners.append(owner)
+        self._equations.append([way])
+        self._depths.append(depth)
+        self._prices.append(size)
+        if owner is self._root and state[0] is RETURN:
+            self.outcomes[state[1]] = visit
+        else:
+            self._frontier.add(visit)
+            heappush(self._heaviest, (owner.depth + depth, visit))
+
+    def _weigh(self) -> None:
+        """A visit is first weighed by the one path that found it. This adds the paths that were found later."""
+        depths = self._depths
+        for visit, ways in enumerate(self._equations):
+            total = inf
+            for weight, factors in ways:
+                depth = 0.0 if weight is ONE else _depth(weight)
+                for factor in factors:
+                    depth += depths[factor]
+                total = depth if total is inf else min(total, depth) - log2(1 + 2.0 ** -abs(total - depth))
+            depths[visit] = min(max(total, 0.0), 1e100)
+        for callee in self._callees.values():
+            callee.depth = min(self._owners[caller].depth + depths[caller] for caller in callee.callers)
+        self._heaviest = [(self._owners[visit].depth + depths[visit], visit) for visit in self._frontier]
+        heapify(self._heaviest)
+
+
+def require_numeric(weight: Weight) -> fmpq:
+    if isinstance(weight, RationalFunction):
+        names = ", ".join(symbol.name for symbol in weight.symbols)
+        raise PcohError(
+            f"no exact answer was found within the budget, and bounds cannot depend on {names}; "
+            "give the parameters values with --set"
+        )
+    return weight
+
+
+def _depth(weight: Any) -> float:
+    return max(log2(int(weight.q)) - log2(int(weight.p)), 0.0)
+
+
+def _bits(state: State) -> int:
+    """The length of the numbers in a state."""
+    bits = 0
+    for item in (*state[1], *state[2]) if state[0] is CALL else state:
+        if item.__class__ is int:
+            bits += item.bit_length()
+        elif item.__class__ is fmpq:
+            bits += item.height_bits()
+    return bits
+
+
+def _in_turns(moves: Moves) -> Moves:
+    """The same moves, a few at a time: the last of each batch leads to the next, with all the weight that is left."""
+    rest: Moves = ()
+    left: Any = fmpq()
+    for first in reversed(range(0, len(moves), WIDEST - 1)):
+        batch = list(moves[first : first + WIDEST - 1])
+        if rest:
+            batch.append(((lambda _, later=rest, total=left: [(s, w / total) for s, w in later],), left))
+        rest, left = batch, sum(weight for _, weight in batch)
+    return rest
