@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # A name is imported when it is first used, so that the command pays only for what it runs.
 _HOMES = {
     "pcoh.algebra.bounds": "Bounds",
-    "pcoh.api.entry": "adequacy assert_equivalent denote equivalent prob reduction_graph run step",
+    "pcoh.api.entry": "adequacy assert_equivalent denote equations equivalent prob reduction_graph run step translate",
     "pcoh.errors": "PcohError",
     "pcoh.semantics.syntax": "Program load parse",
 }

@@ -20,6 +20,7 @@ from pcoh.semantics.syntax import Program, parse, show
 
 if TYPE_CHECKING:
     from pcoh.api.adequacy import Adequacy
+    from pcoh.api.equations import Equations
     from pcoh.api.runs import Runs
     from pcoh.proofs.equivalence import Verdict
 
@@ -39,6 +40,20 @@ def denote(
     1/2
     """
     return denotation(Subject.of(program, language, set, budget, digits), normalize)
+
+
+def equations(
+    program: Source,
+    *,
+    language: str | None = None,
+    set: Settings = None,
+    budget: int | None = None,
+    digits: int | None = None,
+) -> "Equations":
+    """The polynomial equations whose least solution is ⟦M⟧, with unknowns named after the source."""
+    from pcoh.api.equations import Equations
+
+    return Equations(Subject.of(program, language, set, budget, digits))
 
 
 def prob(
@@ -132,6 +147,14 @@ def reduction_graph(program: Source, terms: int = 1000, *, language: str | None 
 
     _require_count("terms", terms, 1)
     return graph.reduction_graph(Subject.of(program, language, set).typed, terms)
+
+
+def translate(program: Source, *, language: str | None = None, set: Settings = None) -> Program:
+    """The pCBPV program that a program by name or by value is translated into."""
+    from pcoh.semantics.compiler.readback import read_back
+
+    subject = Subject.of(program, language, set)
+    return parse(show(read_back(subject.core, subject.typed.parameters)), language="cbpv")
 
 
 def _require_count(name: str, value: object, least: int) -> None:

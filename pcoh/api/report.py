@@ -3,7 +3,7 @@
 import html
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from pcoh.algebra.numbers import Bounds, Number, decimal, to_latex, to_text
@@ -27,6 +27,14 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Formula:
+    """A line of mathematics that is not a row of numbers."""
+
+    text: str
+    latex: str
+
+
+@dataclass(frozen=True)
 class Report:
     """`rows` are labelled by web points, and `totals` by words."""
 
@@ -36,37 +44,44 @@ class Report:
     totals: Sequence[Row] = ()
     notes: Sequence[str] = ()
     sides: tuple[str, str] | None = None
+    formulas: Sequence[Formula] = ()
 
-    def _shown(self, whole: bool) -> tuple[Sequence[Row], list[str]]:
-        if whole or len(self.rows) <= FEW_ROWS:
-            return self.rows, list(self.notes)
-        return self.rows[:FEW_ROWS], [f"Abridged: the first {FEW_ROWS} of {len(self.rows):,} rows.", *self.notes]
+    def abridged(self) -> "Report":
+        count = max(len(self.rows), len(self.formulas))
+        notes = [f"Abridged: the first {FEW_ROWS} of {count:,} rows."] * (count > FEW_ROWS) + [*self.notes]
+        return replace(self, rows=self.rows[:FEW_ROWS], formulas=self.formulas[:FEW_ROWS], notes=notes)
 
     def text(self, whole: bool = True) -> str:
-        rows, notes = self._shown(whole)
-        cells = [(row.label, _text(row.number, whole), _beside(row, whole)) for row in (*rows, *self.totals)]
+        cells = [(row.label, _text(row.number, whole), _beside(row, whole)) for row in (*self.rows, *self.totals)]
         cells = [("", *self.sides), *cells] if self.sides else cells
         widths = [max((len(cell[i]) for cell in cells if len(cell[i]) <= _WIDEST_COLUMN), default=0) for i in (0, 1)]
         lines = [f"  {label:<{widths[0]}}  {exact:<{widths[1]}}  {beside}".rstrip() for label, exact, beside in cells]
-        return "\n".join([harmless(self.heading), *lines, *map(harmless, notes)])
+        return "\n".join(
+            [
+                harmless(self.heading),
+                *(f"  {harmless(f.text)}" for f in self.formulas),
+                *lines,
+                *map(harmless, self.notes),
+            ]
+        )
 
     def latex(self, whole: bool = True) -> str:
         """An array for math mode, which needs amsmath."""
-        rows, notes = self._shown(whole)
-        lines = [" & ".join([point_latex(row.label), *_latex(row, whole)]) for row in rows]
+        lines = [" & ".join([point_latex(row.label), *_latex(row, whole)]) for row in self.rows]
         totals = [" & ".join([words_latex(row.label), *_latex(row, whole)]) for row in self.totals]
         table = " \\\\[2pt]\n".join(lines + totals)
-        parts = [self.heading_latex, f"\\begin{{array}}{{l|ll}}\n{table}\n\\end{{array}}"][: 1 + bool(table)]
-        return "\\begin{array}{l}\n" + " \\\\[4pt]\n".join([*parts, *map(words_latex, notes)]) + "\n\\end{array}"
+        parts = [self.heading_latex, *(formula.latex for formula in self.formulas)]
+        parts += [f"\\begin{{array}}{{l|ll}}\n{table}\n\\end{{array}}"] * bool(table)
+        return "\\begin{array}{l}\n" + " \\\\[4pt]\n".join([*parts, *map(words_latex, self.notes)]) + "\n\\end{array}"
 
     def html(self) -> str:
-        rows, notes = self._shown(whole=False)
-        lines = [_html_row(f"<code>{html.escape(row.label)}</code>", row) for row in rows]
+        lines = [_html_row(f"<code>{html.escape(row.label)}</code>", row) for row in self.rows]
         lines += [_html_row(f"<em>{html.escape(row.label)}</em>", row) for row in self.totals]
         if self.sides:
             lines.insert(0, "<tr><th></th>" + "".join(f"<th>{html.escape(side)}</th>" for side in self.sides) + "</tr>")
-        remarks = "".join(f'<div style="opacity: 0.75">{html.escape(note)}</div>' for note in notes)
-        return f"<div><code>{html.escape(self.heading)}</code><table>{''.join(lines)}</table>{remarks}</div>"
+        formulas = "".join(rf"<div>\({html.escape(formula.latex)}\)</div>" for formula in self.formulas)
+        remarks = "".join(f'<div style="opacity: 0.75">{html.escape(note)}</div>' for note in self.notes)
+        return f"<div><code>{html.escape(self.heading)}</code>{formulas}<table>{''.join(lines)}</table>{remarks}</div>"
 
 
 def point_latex(label: str) -> str:
@@ -132,13 +147,13 @@ class Shown(ABC):
         return self.report().text()
 
     def __repr__(self) -> str:
-        return self.report().text(whole=False)
+        return self.report().abridged().text(whole=False)
 
     def latex(self) -> str:
         return self.report().latex()
 
     def _repr_latex_(self) -> str:
-        return f"$\\displaystyle {self.report().latex(whole=False)}$"
+        return f"$\\displaystyle {self.report().abridged().latex(whole=False)}$"
 
     def _repr_html_(self) -> str:
-        return self.report().html()
+        return self.report().abridged().html()

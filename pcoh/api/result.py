@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from flint import fmpq
 
@@ -14,6 +14,9 @@ from pcoh.model.points import Point, order, show_point
 from pcoh.model.spaces import Space, point_of
 from pcoh.semantics.syntax import show_type
 from pcoh.semantics.syntax.program import Program
+
+if TYPE_CHECKING:
+    from pcoh.api.equations import Equations
 
 
 class Result(Shown):
@@ -41,6 +44,13 @@ class Result(Shown):
         from pcoh.semantics.meaning.application import space, whole_type
 
         return space(whole_type(self._subject.core), self._subject.core)
+
+    @property
+    def equations(self) -> "Equations":
+        """The polynomial equations whose least solution is ⟦M⟧."""
+        from pcoh.api.equations import Equations
+
+        return Equations(self._subject)
 
     def _point(self, index: object) -> Point:
         return point_of(self.space, index)

@@ -62,6 +62,8 @@ def _queried(result: Any, options: Namespace) -> Output:
 
 
 def denote(options: Namespace) -> Output:
+    if options.equations:
+        return _shown(entry.equations(*_programs(options, 1), **_keywords(options)), options), 0
     return _queried(entry.denote(*_programs(options, 1), normalize=options.normalize, **_keywords(options)), options)
 
 
@@ -80,6 +82,11 @@ def equiv(options: Namespace) -> Output:
     verdict = entry.equivalent(left, right, **_keywords(options))
     text = _shown(verdict, options) if options.json else str(verdict)
     return text, {"equivalent": 0, "distinguished": 1, "unknown": 3}[verdict.verdict]
+
+
+def translate(options: Namespace) -> Output:
+    text = str(entry.translate(*_programs(options, 1), **_keywords(options)))
+    return json.dumps({"program": text}, ensure_ascii=False) if options.json else text, 0
 
 
 def run(options: Namespace) -> Output:

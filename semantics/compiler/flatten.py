@@ -55,18 +55,14 @@ Static: TypeAlias = f.Atom | Known | f.Ready
 Statements: TypeAlias = list[f.Statement]
 
 
-def flatten(program: c.Core, inline: bool = True) -> f.Procedure:
-    """The procedure that takes the program's variables and then its arguments.
-
-    Without `inline`, every named function stays a procedure.
-    """
-    return run(_Flattening(program, inline).main())
+def flatten(program: c.Core) -> f.Procedure:
+    """The procedure that takes the program's variables and then its arguments."""
+    return run(_Flattening(program).main())
 
 
 class _Flattening:
-    def __init__(self, program: c.Core, inline: bool) -> None:
+    def __init__(self, program: c.Core) -> None:
         self.program = program
-        self.inline = inline
         self.linear = linear_parameters(program)
         self.safe = all(is_safe(effect.name, effect.arguments) for effect in program.effects)
         self.scope = Scope(None, {variable: variable for variable in program.variables})
@@ -232,9 +228,7 @@ class _Flattening:
         body = procedure.body
         if body.size > LARGEST_INLINED or any(isinstance(step, f.Close) for step in f.walk(body)):
             return False
-        if procedure.name is None:
-            return body.total or (not body.statements and isinstance(body.tail, f.Effect))
-        return body.total and (self.inline or not procedure.parameters)
+        return body.total or (procedure.name is None and not body.statements and isinstance(body.tail, f.Effect))
 
 
 def _returned(type: Type) -> Type:

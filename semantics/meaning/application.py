@@ -128,7 +128,7 @@ def apply(program: c.Core, arguments: Sequence[Argument]) -> c.Core:
 
 
 def is_runnable(point: Any) -> bool:
-    """Whether `apply` has a program for the basis vector at this point: it is ground, or a function of ground points."""
+    """Whether `apply` has a program for the basis vector at a point: it is ground, or a function of ground ones."""
     while isinstance(point, ArrowPoint):
         if not all(map(_is_ground, point.argument if isinstance(point.argument, Multiset) else [point.argument])):
             return False
@@ -147,7 +147,7 @@ def _is_ground(point: Any) -> bool:
 
 
 class _Vectors(Derived):
-    """Programs that denote given vectors. A basis vector of a function type is a product of entries of its arguments."""
+    """Programs that denote given vectors. A basis vector of a function type multiplies entries of its arguments."""
 
     def __init__(self, program: c.Core) -> None:
         super().__init__(program.datatypes)

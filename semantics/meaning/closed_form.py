@@ -11,8 +11,10 @@ from typing import Any
 from flint import fmpq
 
 from pcoh.algebra.budget import Budget, Exhausted
+from pcoh.algebra.chains.table import Table
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight
 from pcoh.model.analytic.closed import AtLeast, entry_name
+from pcoh.model.spaces import Real, leaves
 from pcoh.semantics.compiler import core as c
 from pcoh.semantics.compiler import flat as f
 from pcoh.semantics.compiler.flatten import flatten
@@ -54,34 +56,50 @@ class _Undecided(Exhausted):
 
 def closed_form(program: c.Core, budget: Budget) -> Analytic:
     """Raises Exhausted, with the reason, when there is none."""
+    budget = replace(budget, states=budget.states // _COST)
+    entries = _entries(program, budget)
+    applied = apply(program, _generic(entries))
+    if not any(isinstance(point, Tail) for argument in entries for point in argument):
+        return Analytic(ground_meaning(applied, budget, enclosing=False), tuple(entries))
+    distribution = _tabulate(applied, budget).solve(budget.digits, is_stochastic(program))
+    return Analytic(Ground(by_point(distribution)), tuple(entries))
+
+
+def generic_machine(program: c.Core, budget: Budget) -> Machine:
+    """The machine that runs a function on generic arguments. Raises Exhausted."""
+    entries = _entries(program, replace(budget, states=budget.states // _COST))
+    return _TailMachine(flatten(apply(program, _generic(entries))))
+
+
+def _entries(program: c.Core, budget: Budget) -> list[dict[Any, Symbol]]:
     domains, result = c.signature(whole_type(program))
     sources = [supplied(domain) for domain in domains]
     if not all(returns_ground(type, program) for type in (*sources, result)):
-        raise Exhausted("only a function of ground arguments has one")
-    names, budget = argument_names(program), replace(budget, states=budget.states // _COST)
+        raise Exhausted("it is not a function from ground arguments to a ground result")
+    names = argument_names(program)
     entries: list[dict[Any, Symbol]] = [{} for _ in sources]
     cutoffs = {position: 0 for position, source in enumerate(sources) if source == F(NAT)}
     for position, source in enumerate(sources):
         if position not in cutoffs:
-            points = list(islice(space(source, program).web, MOST_ENTRIES + 1))
-            if len(points) > MOST_ENTRIES:
+            points = [] if Real in leaves(web := space(source, program)) else list(islice(web.web, MOST_ENTRIES + 1))
+            if not 0 < len(points) <= MOST_ENTRIES:
                 raise Exhausted(f"the argument {names[position]} has more than {MOST_ENTRIES} entries")
             entries[position] = {a: Symbol(entry_name(names[position], a), "indeterminate") for a in points}
-    if not cutoffs:
-        return Analytic(ground_meaning(apply(program, _generic(entries)), budget, enclosing=False), tuple(entries))
-    while True:
+    while cutoffs:
         for position, cutoff in cutoffs.items():
             entries[position] = _natural(names[position], position, cutoff)
+        # Numbers find the cut-offs at a fraction of the cost of polynomials.
+        vectors = [dict.fromkeys(points, fmpq(1, len(points) + 1)) for points in entries]
         try:
-            # Numbers find the cut-offs at a fraction of the cost of polynomials.
-            _run(program, [dict.fromkeys(points, fmpq(1, len(points) + 1)) for points in entries], budget, solve=False)
-            return Analytic(_run(program, _generic(entries), budget, solve=True), tuple(entries))
+            _tabulate(apply(program, vectors), budget)
+            break
         except _Undecided as test:
             for position in test.positions:
                 cutoffs[position] += 1
             if sum(cutoffs.values()) >= MOST_ENTRIES:
                 raise
             budget = replace(budget, states=budget.states * 15 // 16)
+    return entries
 
 
 def _natural(name: str, position: int, cutoff: int) -> dict[Any, Symbol]:
@@ -93,15 +111,14 @@ def _generic(entries: list[dict[Any, Symbol]]) -> list[dict[Any, Weight]]:
     return [{point: RationalFunction.of(symbol) for point, symbol in argument.items()} for argument in entries]
 
 
-def _run(program: c.Core, vectors: list[dict[Any, Any]], budget: Budget, solve: bool) -> Any:
-    applied = apply(program, vectors)
-    machine = _TailMachine(flatten(applied))
+def _tabulate(program: c.Core, budget: Budget) -> Table:
+    machine = _TailMachine(flatten(program))
     table = machine.table(machine.start())
     if not table.explore(budget.states):
         raise Exhausted("its equations on a generic argument do not close")
     if any(map(_has_tail, table.values())):
         raise Exhausted("it can return infinitely many values")
-    return Ground(by_point(table.solve(budget.digits, is_stochastic(program)))) if solve else None
+    return table
 
 
 def _has_tail(value: Any) -> bool:
