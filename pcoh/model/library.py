@@ -3,6 +3,9 @@
 from pcoh.model.analytic.closed import AtLeast
 from pcoh.model.blocks import Block
 from pcoh.model.coalgebras import Coalgebra, Comonoid, is_coalgebra_morphism
+from pcoh.model.cones.cones import Cone, MeasureCone, SpaceCone
+from pcoh.model.cones.kernels import Kernel, Measure
+from pcoh.model.cones.stability import is_non_decreasing, is_stable
 from pcoh.model.exponential import bang, contraction, der, dig, lax_monoidal, promote, seely, seely_unit, weakening
 from pcoh.model.generators import extreme_points, generated
 from pcoh.model.kleisli import Kleisli
@@ -33,14 +36,19 @@ __all__ = [
     "Bool",
     "Coalgebra",
     "Comonoid",
+    "Cone",
     "Constructed",
     "Flat",
+    "Kernel",
     "Kleisli",
+    "Measure",
+    "MeasureCone",
     "Morphism",
     "Multiset",
     "Nat",
     "One",
     "Space",
+    "SpaceCone",
     "Top",
     "Vector",
     "Verdict",
@@ -59,6 +67,8 @@ __all__ = [
     "injection",
     "inverse",
     "is_coalgebra_morphism",
+    "is_non_decreasing",
+    "is_stable",
     "lax_monoidal",
     "left_unitor",
     "pair",

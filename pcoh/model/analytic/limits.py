@@ -57,10 +57,11 @@ def at_end(expression: Any, small: Collection[str] = (), converges: bool = False
     """
     if expression.has(sympy.nan, sympy.zoo):
         return None
-    if (weight := as_weight(expression, small)) is not None:
-        if isinstance(weight, RationalFunction) and _RAY in weight.symbols:
-            if not sign(quotient(weight.symbols, weight.denominator, weight.denominator**0)):
-                return INFINITY if weight.symbols == (_RAY,) else None
+    weight: Any = as_weight(expression, small)
+    if weight is not None:
+        moves = isinstance(weight, RationalFunction) and _RAY in weight.symbols
+        if moves and not sign(quotient(weight.symbols, weight.denominator, weight.denominator**0)):
+            return INFINITY if weight.symbols == (_RAY,) else None
         expression = numbers.to_sympy(weight)
     elif (bases := critical(expression, [RAY])) is None or not all(
         converges if (found := never_zero(base, small)) is None else found for base in bases

@@ -24,10 +24,10 @@ def expected_uses(action: Action, x: Cells, outcomes: Sequence[Point] | None, co
         value = action.on(combined(action.dom, [(z, jet_of(ring, x))], ring, scope))
         return ring.add(run(value.entries()).values() if outcomes is None else (run(value.at(b)) for b in outcomes))
 
-    z = RationalFunction.of(Symbol(RAY.name, "indeterminate"))
+    z = RationalFunction.of(Symbol("·z", "indeterminate"))
     (closed,) = (ring := Ring()).solve([phi(ring, {0: z}, frozenset()).get(0, ZERO)])
     if not isinstance(closed, Bounds):
-        formula = numbers.to_sympy(closed)
+        formula = numbers.to_sympy(closed).subs(numbers.to_sympy(z), RAY)
         if (mass := at_end(formula, (), converges)) is not None:
             _require_finite(mass)
             if (ratio := limit(RAY * formula.diff(RAY) / formula)) is not None:
