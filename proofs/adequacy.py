@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pcoh.algebra.numbers import Number, equal, overlap
+from flint import fmpq
+
+from pcoh.algebra.numbers import Bounds, Number, equal, overlap
 from pcoh.model.points import Point, order
+from pcoh.proofs.ceilings import ceilings
 from pcoh.semantics.meaning.ground import Ground
+from pcoh.semantics.syntax.terms import TypedProgram
 
 Verdict = Literal["equal", "consistent", "violated"]
 
@@ -25,6 +29,16 @@ class Comparison:
         if equal(self.left, self.right):
             return "equal"
         return "consistent" if overlap(self.left, self.right) else "violated"
+
+
+def adequacy(denoted: Ground, reduced: Ground, program: TypedProgram) -> tuple[Verdict, list[Comparison]]:
+    """The two semantics of `program` compared, and held against bounds that do not come from their common solver."""
+    verdict, rows = compare(denoted, reduced)
+    above = ceilings(program)
+    for position, row in enumerate(rows):
+        if row.point in above and not overlap(row.left, ceiling := Bounds(fmpq(), above[row.point])):
+            verdict, rows[position] = "violated", Comparison(row.point, row.left, ceiling.rounded(6))
+    return verdict, rows
 
 
 def compare(left: Ground, right: Ground) -> tuple[Verdict, list[Comparison]]:

@@ -10,7 +10,7 @@ from pcoh.api.result import Result
 from pcoh.api.subject import Subject
 from pcoh.errors import PcohError
 from pcoh.model.points import show_point
-from pcoh.proofs.adequacy import Comparison, Verdict, compare
+from pcoh.proofs.adequacy import Comparison, Verdict, adequacy
 
 _MEANINGS = {
     "equal": "both sides are exact, and the same at every result",
@@ -30,7 +30,7 @@ class Adequacy(Result):
     def __init__(self, subject: Subject) -> None:
         probabilities, denotation = Probabilities(subject, steps=None), GroundDenotation(subject)
         reduced = probabilities._meaning
-        verdict, rows = compare(denotation._meaning, reduced)
+        verdict, rows = adequacy(denotation._meaning, reduced, subject.typed)
         super().__init__(
             subject, verdict=verdict, denotation=denotation, probabilities=probabilities, _comparisons=rows
         )

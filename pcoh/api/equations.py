@@ -21,7 +21,7 @@ _THIN = r"\,"
 
 
 class Equations(Result):
-    """x = f(x), with an unknown ⟦call⟧[value] for each call of a definition or fixpoint and each value it can return."""
+    """x = f(x), with an unknown ⟦call⟧[value] for each call of a definition or fixpoint, and each of its values."""
 
     _system: System
     _names: list[Formula]

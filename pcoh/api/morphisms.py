@@ -18,7 +18,7 @@ from pcoh.model.spaces import Top
 from pcoh.semantics.meaning.application import argument_names, space, supplied, whole_type
 from pcoh.semantics.meaning.function import join
 from pcoh.semantics.meaning.methods import is_stochastic
-from pcoh.semantics.syntax.types import Arrow, U, unfold
+from pcoh.semantics.syntax.types import Arrow, Type, U, unfold
 
 if TYPE_CHECKING:
     from pcoh.api.function import FunctionDenotation
@@ -55,7 +55,7 @@ class _Matrix:
     def __init__(self, result: Any) -> None:
         self.result = result
         core = result._subject.core
-        type, domains = whole_type(core), []
+        type, domains = whole_type(core), list[Type]()
         while isinstance(type, Arrow) and len(domains) < max(1, len(core.variables)):
             domains.append(type.domain)
             type = type.codomain

@@ -105,7 +105,6 @@ class _Flattening:
         self, computation: c.Computation, stack: list[Static], scope: Scope, out: Statements
     ) -> Recursion[f.Tail | Result]:
         """Adds the statements of `computation` to `out`. Its next argument is the last of `stack`."""
-        tail: f.Tail | Result
         while True:
             match computation:
                 case c.Return(value):
@@ -122,15 +121,15 @@ class _Flattening:
                 case c.Apply(computation, value):
                     stack.append((yield self.value(value, scope, out)))
                 case c.Force(value):
-                    tail = yield self.force((yield self.value(value, scope, out)), stack[::-1], out)
-                    return tail
+                    thunk = yield self.value(value, scope, out)
+                    break
                 case c.Use(definition):
-                    tail = yield self.force(self.definitions[definition], stack[::-1], out)
-                    return tail
+                    thunk = self.definitions[definition]
+                    break
                 case c.Fix(variable):
                     assert isinstance(variable.type, U)
-                    tail = yield self.force(self.known(computation, variable.type.computation, scope), stack[::-1], out)
-                    return tail
+                    thunk = self.known(computation, variable.type.computation, scope)
+                    break
                 case c.If(test, then, otherwise):
                     condition = yield self.value(test, scope, out)
                     if not isinstance(condition, c.Constant):
@@ -144,6 +143,8 @@ class _Flattening:
                     return f.Effect(name, (yield self.atoms(arguments, scope, out)), span)
                 case c.Omega():
                     return f.Omega()
+        forced: f.Tail | Result = yield self.force(thunk, stack[::-1], out)
+        return forced
 
     def branch(self, branch: c.Branch, arguments: list[Static], scope: Scope) -> Recursion[f.Branch]:
         variables = tuple(c.Variable(variable.name, variable.type) for variable in branch.variables)

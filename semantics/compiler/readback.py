@@ -103,4 +103,4 @@ def _rational(function: RationalFunction) -> t.Term:
         return total
 
     top = polynomial(function.numerator)
-    return top if function.denominator == 1 else t.Primitive("divide", (top, polynomial(function.denominator)))
+    return top if function.denominator.is_one() else t.Primitive("divide", (top, polynomial(function.denominator)))

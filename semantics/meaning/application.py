@@ -79,7 +79,7 @@ def argument_names(program: c.Core) -> list[str]:
 
 def domains(program: c.Core) -> list[Type]:
     """The types of all that a program can be applied to, through the function values that it returns."""
-    found, type = [], whole_type(program)
+    found, type = list[Type](), whole_type(program)
     while len(found) < _LONGEST_SEARCH and (arrow := _as_function(type)):
         found.append(arrow.domain)
         type = arrow.codomain

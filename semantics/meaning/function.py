@@ -12,7 +12,7 @@ from pcoh.algebra.numbers import Bounds, Number, add, is_zero, multiply
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight
 from pcoh.model.analytic.closed import entry_name
 from pcoh.model.points import Arrow, Multiset, Point, order, size
-from pcoh.model.spaces import One
+from pcoh.model.spaces import One, Space
 from pcoh.semantics.compiler import core as c
 from pcoh.semantics.meaning.application import apply, argument_names, returns_ground, space, supplied, whole_type
 from pcoh.semantics.meaning.closed_form import Analytic, closed_form
@@ -150,7 +150,7 @@ class Function:
         if not self.returns_ground:
             yield from self.space.web.of_size(level)
             return
-        spaces = One
+        spaces: Space = One
         for domain in reversed(self.domains):
             spaces = space(domain, self.program) >> spaces
         for point in spaces.web.of_size(level):

@@ -271,7 +271,7 @@ class Table:
         return self._sum(returned, sums, totals[len(returned) :]) if sums else returned
 
     def _sum(
-        self, returned: dict[Any, Weight], sums: list[tuple[int, Counts, Counts]], totals: list[Weight]
+        self, returned: dict[Any, Weight], sums: list[tuple[int, Counts, Counts]], totals: list[Any]
     ) -> Counts | None:
         plain = Counts.of(returned, sums[0][1].degree + 64)
         if plain is None or any(total.__class__ is not fmpq for total in totals):
@@ -326,7 +326,7 @@ class Table:
         if (weights := self.rational()) is not None:
             found = self._memo[self.start]
             mass = found.polynomial()(1) if isinstance(found, Counts) else add(*weights.values())
-            return Distribution(weights, mass)
+            return Distribution({**weights}, mass)
         from pcoh.algebra.solve import least_solution
 
         system, unknowns = self.equations(stochastic)

@@ -1,0 +1,65 @@
+import pickle
+from fractions import Fraction
+
+import pytest
+from sympy import Eq, Rational, Symbol, sqrt
+
+import pcoh
+
+PROGRAMS = ["coin + coin", r"fix (\t. if flip then () else (t; t; t))", r"fix (\g. ifz coin then 0 else succ g)"]
+
+
+def test_the_interface_as_it_is_advertised():
+    assert pcoh.denote(PROGRAMS[1]).mass == sqrt(5) / 2 - Rational(1, 2)
+    double = pcoh.denote(r"\x: nat. x + x")
+    assert double["[1, 2] -> 3"] == 2
+    assert double({0: Fraction(1, 2), 1: Fraction(1, 2)})[1] == Rational(1, 2)
+    assert (double.morphism >> double.morphism)["[1, 1, 1, 1] -> 4"] == 1
+
+
+@pytest.mark.parametrize("make", [pcoh.denote, pcoh.prob, pcoh.adequacy, pcoh.run])
+@pytest.mark.parametrize("text", PROGRAMS[:2])
+def test_results_are_immutable_and_survive_pickling(make, text):
+    result = make(text)
+    assert str(pickle.loads(pickle.dumps(result))) == str(result)
+    with pytest.raises(AttributeError):
+        result.mass = 2
+
+
+def test_a_pickled_result_still_answers_new_questions():
+    assert pickle.loads(pickle.dumps(pcoh.denote(PROGRAMS[2])))[100] == Rational(1, 2**101)
+    applied = pcoh.denote(r"\(x: nat) (y: nat). x + y")("coin")
+    assert pickle.loads(pickle.dumps(applied))["[1] -> 2"] == Rational(1, 2)
+    assert pickle.loads(pickle.dumps(applied.morphism))["[1] -> 2"] == Rational(1, 2)
+
+
+def test_true_is_not_the_point_one():
+    with pytest.raises(pcoh.PcohError, match="not a point"):
+        pcoh.denote("coin")[True]
+
+
+def test_a_result_cannot_be_iterated_for_ever():
+    with pytest.raises(TypeError):
+        list(pcoh.denote("coin"))
+
+
+@pytest.mark.parametrize("value", ["0.1", "1/10", "1e-1", 0.1, Fraction(1, 10), Rational(1, 10)])
+def test_a_setting_is_read_as_it_is_written(value):
+    assert pcoh.denote("param p\nflip(p)", set={"p": value})[True] == Rational(1, 10)
+
+
+def test_a_long_result_is_abridged_in_repr_and_says_so():
+    result = pcoh.denote("rand 500")
+    assert "the first 20 of 500" in repr(result)
+    assert len(str(result).splitlines()) == 502
+
+
+def test_equations_are_named_after_the_source():
+    t = Symbol("⟦t⟧[()]")
+    assert pcoh.denote(PROGRAMS[1]).equations.to_sympy() == [Eq(t, t**3 / 2 + Rational(1, 2))]
+
+
+def test_one_step():
+    assert [(str(term), p) for term, p in pcoh.step("succ coin")] == [
+        (str(pcoh.parse(f"(succ {n} : nat)")), Rational(1, 2)) for n in (0, 1)
+    ]
