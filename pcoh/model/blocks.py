@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
 from pcoh.algebra import numbers
 from pcoh.algebra.numbers import Bounds, Number
+from pcoh.algebra.typeset import to_html
 from pcoh.errors import PcohError
-from pcoh.model.display import latex_name
+from pcoh.markup import html_formula, html_math, html_output, html_remark, html_table, latex_point
 from pcoh.model.points import Point, show_point
+
+# How many rows and columns a notebook shows.
+TALLEST, WIDEST = 30, 16
 
 
 @dataclass(frozen=True)
@@ -61,13 +64,21 @@ class Block:
         widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
         return "\n".join("  ".join(map(str.rjust, row, widths)).rstrip() for row in grid)
 
+    def html(self, heading: str = "") -> str:
+        def entry(number: Number) -> str:
+            return html_remark("0") if numbers.is_zero(number) else html_math(to_html(number))
+
+        few = tuple(row[:WIDEST] for row in self.values[:TALLEST])
+        more = self.more[0] or len(self.rows) > TALLEST, self.more[1] or len(self.columns) > WIDEST
+        block = Block(self.rows[:TALLEST], self.columns[:WIDEST], few, more)
+        grid = block._grid(lambda text: f"<b>{html_formula(text)}</b>", entry, "⋮…")
+        note = html_remark("Abridged: the web goes on past the dots.") * any(more)
+        return html_output(heading, html_table(grid, "right"), note)
+
     def _repr_html_(self) -> str:
-        head, *body = self._grid(escape, lambda n: escape(numbers.to_text(n)), "⋮…")
-        lines = ["".join(f"<th>{label}</th>" for label in head)]
-        lines += [f"<th>{label}</th>" + "".join(f"<td>{cell}</td>" for cell in row) for label, *row in body]
-        return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+        return self.html()
 
     def _repr_latex_(self) -> str:
-        head, *body = self._grid(latex_name, numbers.to_latex, (r"\vdots", r"\cdots"))
+        head, *body = self._grid(latex_point, numbers.to_latex, (r"\vdots", r"\cdots"))
         lines = r" \\ ".join(" & ".join(row) for row in body)
         return rf"$\begin{{array}}{{r|{'c' * (len(head) - 1)}}} {' & '.join(head)} \\ \hline {lines} \end{{array}}$"

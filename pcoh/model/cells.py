@@ -52,25 +52,25 @@ class Cells:
 
     def row(self, a: Any) -> Line:
         if (0, a) not in self._lines:
-            if (found := self._row(a)) is None and self.cod.web.is_finite:
+            if (found := self._row(a)) is None and self.cod.web.is_small:
                 found = collect((b, self.entry(a, b)) for b in self.cod.web)
             self._lines[0, a] = found
         return self._lines[0, a]
 
     def column(self, b: Any) -> Line:
         if (1, b) not in self._lines:
-            if (found := self._column(b)) is None and self.dom.web.is_finite:
+            if (found := self._column(b)) is None and self.dom.web.is_small:
                 found = collect((a, self.entry(a, b)) for a in self.dom.web)
             self._lines[1, b] = found
         return self._lines[1, b]
 
     def table(self) -> Line:
         """All the non-zero entries, by row and column."""
-        if self.dom.web.is_finite:
+        if self.dom.web.is_small:
             rows = {a: self.row(a) for a in self.dom.web}
             if None not in rows.values():
                 return {(a, b): value for a, row in rows.items() for b, value in (row or {}).items()}
-        elif self.cod.web.is_finite:
+        elif self.cod.web.is_small:
             return _swapped(Transposed(self.cod, self.dom, self).table())
         return None
 

@@ -89,7 +89,7 @@ def _unused(space: Space, inside: frozenset[Space]) -> list[Point] | None:
         case Sum(cases) if not is_ground(space):
             shapes = [(Constructed(name), parts) for name, parts in cases]
         case _:
-            return list(space.web) if space.web.is_finite else None
+            return list(space.web) if space.web.is_small else None
     found = []
     for shape, parts in shapes:
         choices = [_unused(part, inside) for part in parts]

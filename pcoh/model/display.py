@@ -1,5 +1,6 @@
 """Spaces as text and as LaTeX."""
 
+from pcoh.markup import latex_name
 from pcoh.model.points import show_point
 from pcoh.model.spaces import (
     Bang,
@@ -19,7 +20,7 @@ from pcoh.model.spaces import (
 _ATOM, _PREFIX, _INFIX, _ARROW = range(4)
 _LATEX = {
     "⊗": r"\otimes",
-    "⅋": r"\mathbin{\text{⅋}}",
+    "⅋": r"\mathbin{\wp}",
     "⊕": r"\oplus",
     "&": r"\mathbin{\&}",
     "⊸": r"\multimap",
@@ -30,19 +31,6 @@ _LATEX = {
     "Fix ": r"\mathrm{Fix}\,",
     ". ": r".\,",
 }
-_ESCAPES = {ord(c): rf"\{c}" for c in "#$%&_{}"} | {
-    ord("\\"): r"\backslash{}",
-    ord("^"): r"\hat{}",
-    ord("~"): r"\sim{}",
-    ord("<"): r"\lt{}",
-    ord(">"): r"\gt{}",
-    ord(" "): r"\ ",
-}
-
-
-def latex_name(text: str) -> str:
-    """A user's text, for math mode."""
-    return rf"\mathsf{{{text.translate(_ESCAPES)}}}"
 
 
 def space_text(space: Space) -> str:
@@ -58,7 +46,7 @@ def _show(space: Space, allowed: int, latex: bool) -> str:
         return _LATEX[text] if latex else text
 
     def name(text: str) -> str:
-        return latex_name(text) if latex else text
+        return latex_name(text, "mathsf") if latex else text
 
     def infix(left: Space, operator: str, right: Space) -> tuple[int, str]:
         return _INFIX, f"{_show(left, _PREFIX, latex)} {sign(operator)} {_show(right, _PREFIX, latex)}"

@@ -1,7 +1,6 @@
 """The comparison of two matrices at all points up to a size."""
 
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from pcoh.algebra import numbers
@@ -54,9 +53,7 @@ def compare_up_to(left: Morphism, right: Morphism, size: int) -> Comparison:
             if equal is False:
                 return found
             undecided = found
-        if all(
-            web.is_finite and not any(True for _ in islice(web, k, k + 1)) for web, k in zip(webs, counts, strict=True)
-        ):
+        if counts == [web.count for web in webs]:
             if undecided is None:
                 return Comparison(True, f"all {compared:,} entries are equal", bounded=False)
             break

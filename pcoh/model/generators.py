@@ -60,7 +60,10 @@ def extreme_points(space: Space) -> list[Vector]:
     if not space.web.is_finite:
         raise PcohError(f"the web of {space} is infinite")
     points = list(space.web)
-    vertices = polar_vertices(rows_of(Generators().of(space, points, dual=True), points), len(points))
+    try:
+        vertices = polar_vertices(rows_of(Generators().of(space, points, dual=True), points), len(points))
+    except Exhausted as stop:
+        raise PcohError(f"the extreme points of {space} are out of reach: {stop}") from None
     return [Vector(space, dict(zip(points, vertex, strict=True)), proved=True) for vertex in vertices]
 
 

@@ -20,18 +20,19 @@ Composition is that of functions, and every morphism X → X has a least fixpoin
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
 from pcoh.algebra import numbers
 from pcoh.errors import PcohError
+from pcoh.markup import html_formula, latex_name
 from pcoh.model.analytic import actions
 from pcoh.model.analytic.actions import Action
+from pcoh.model.analytic.closed import independent
 from pcoh.model.analytic.given import Given
 from pcoh.model.analytic.views import Matrix, Value
 from pcoh.model.blocks import Block
 from pcoh.model.cells import Callbacks
-from pcoh.model.display import latex_name, space_latex
+from pcoh.model.display import space_latex
 from pcoh.model.entries import ONE, as_entry, as_number
 from pcoh.model.matrices import Morphism, Vector
 from pcoh.model.monoidal import side_name
@@ -232,8 +233,7 @@ class Kleisli:
         if self.action is other.action or not (same(self.dom, other.dom) and same(self.cod, other.cod)):
             return self.action is other.action
         one, two = (f.action.closed("x") for f in (self, other))
-        # Two tails that start at different places are not independent symbols.
-        if one and two and (self.dom.web.is_finite or one.variables == two.variables):
+        if one and two and independent([*one.variables.values(), *two.variables.values()]):
             sides = ((f.outcomes.get(b, 0) for f in (one, two)) for b in {*one.outcomes, *two.outcomes})
             verdicts = [numbers.equal(*map(as_number, pair)) for pair in sides]
             if False in verdicts or None not in verdicts:
@@ -247,4 +247,4 @@ class Kleisli:
         return rf"${latex_name(self.name or 'series')} : {space_latex(self.dom)} \Rightarrow {space_latex(self.cod)}$"
 
     def _repr_html_(self) -> str:
-        return f"<p>{escape(repr(self))}</p>{self.matrix.abridged()._repr_html_()}"
+        return self.matrix.abridged().html(html_formula(repr(self)))

@@ -24,18 +24,19 @@ no: on the argument {true: 1} the mass is 2
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from html import escape
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from pcoh.algebra import numbers
 from pcoh.algebra.numbers import Number
+from pcoh.algebra.typeset import to_html
 from pcoh.errors import PcohError
+from pcoh.markup import html_formula, html_math, html_output, html_remark, html_table, latex_name
 from pcoh.model import cells as lazy
 from pcoh.model.blocks import Block
 from pcoh.model.cells import Cells, Line
 from pcoh.model.composition import compose
-from pcoh.model.display import latex_name, space_latex
+from pcoh.model.display import space_latex
 from pcoh.model.entries import ONE, ZERO, as_entry, collect
 from pcoh.model.points import Arrow, Point, as_point, order, show_point, size
 from pcoh.model.spaces import Nat, One, Space, point_of, require_same, same
@@ -207,7 +208,10 @@ class Vector:
         return self._block()._repr_latex_()
 
     def _repr_html_(self) -> str:
-        return f"<p>a vector of {escape(str(self.space))}</p>{self._block()._repr_html_()}"
+        shown, more = self._shown()
+        rows = [[html_formula(show_point(a)), html_math(to_html(number))] for a, number in shown.items()]
+        heading = f"{'a' if rows or more else 'the zero'} vector on the web of {html_formula(str(self.space))}"
+        return html_output(heading, html_table(rows), html_remark("Abridged: the entries at small points.") * more)
 
 
 def _second(entry: Callable[[Any], Any], unit: Point, a: Point) -> Any:
@@ -308,7 +312,7 @@ class Morphism:
         return rf"${latex_name(self.name or 'matrix')} : {space_latex(self.dom)} \to {space_latex(self.cod)}$"
 
     def _repr_html_(self) -> str:
-        return f"<p>{escape(repr(self))}</p>{self.abridged()._repr_html_()}"
+        return self.abridged().html(html_formula(repr(self)))
 
 
 def _points(space: Space, wanted: int | Iterable[Any] | None) -> tuple[tuple[Point, ...], bool]:
@@ -318,4 +322,4 @@ def _points(space: Space, wanted: int | Iterable[Any] | None) -> tuple[tuple[Poi
         points = tuple(islice(space.web, None if space.web.is_finite else SHOWN))
     else:
         return tuple(point_of(space, a) for a in wanted), False
-    return points, not space.web.is_finite or len(points) < sum(1 for _ in space.web)
+    return points, len(points) != space.web.count

@@ -165,7 +165,7 @@ class Curried(Cells):
         return self.inner.entry((a, b.argument), b.result)
 
     def _row(self, a: Any) -> Line:
-        if not self.argument.web.is_finite:
+        if not self.argument.web.is_small:
             table = self.inner.table()
             return None if table is None else {Arrow(x, y): n for ((z, x), y), n in table.items() if z == a}
         rows = {x: self.inner.row((a, x)) for x in self.argument.web}
@@ -191,7 +191,7 @@ class Uncurried(Cells):
 
     def _column(self, b: Any) -> Line:
         assert isinstance(self.dom, Tensor)
-        if not self.dom.right.web.is_finite:
+        if not self.dom.right.web.is_small:
             return None
         columns = {x: self.inner.column(Arrow(x, b)) for x in self.dom.right.web}
         if None in columns.values():

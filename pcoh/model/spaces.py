@@ -29,6 +29,7 @@ from typing import TYPE_CHECKING, Any
 from flint import fmpq
 
 from pcoh.errors import PcohError
+from pcoh.markup import html_formula, html_output
 from pcoh.model.points import Multiset, Point, as_point, show_point
 
 if TYPE_CHECKING:
@@ -82,6 +83,9 @@ class Space:
         from pcoh.model.display import space_text
 
         return space_text(self)
+
+    def _repr_html_(self) -> str:
+        return html_output(html_formula(repr(self)))
 
     def _repr_latex_(self) -> str:
         from pcoh.model.display import space_latex

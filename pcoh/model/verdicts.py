@@ -1,10 +1,10 @@
 """Answers that are proved, refuted with a witness, or unknown."""
 
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
 from pcoh.errors import PcohError
+from pcoh.markup import html_output, html_text
 
 
 @dataclass(frozen=True)
@@ -24,4 +24,5 @@ class Verdict:
         return f"{'unknown' if self.holds is None else 'yes' if self.holds else 'no'}: {self.reason}"
 
     def _repr_html_(self) -> str:
-        return f"<p>{escape(repr(self))}</p>"
+        word, _, reason = repr(self).partition(":")
+        return html_output(f"<b>{word}</b>:{html_text(reason)}")

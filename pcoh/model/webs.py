@@ -8,9 +8,10 @@
 [[] -> 0, [] -> 1, [true] -> 0, [false] -> 0]
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import count
+from itertools import chain, count, product, takewhile
 
 from flint import fmpq
 
@@ -35,7 +36,7 @@ from pcoh.model.spaces import (
 )
 from pcoh.trampoline import Recursion, run
 
-_EMPTY = -1
+SMALL, LEVEL = 10_000, 500_000
 
 
 class Web:
@@ -85,23 +86,33 @@ class Web:
         return levels
 
     @cached_property
-    def _largest(self) -> int | None:
-        return _largest(self._space, frozenset())
+    def _census(self) -> Counter[int] | None:
+        return _census(self._space, frozenset())
+
+    @property
+    def count(self) -> int | None:
+        """The number of points, or None if there are infinitely many."""
+        return None if self._census is None else self._census.total()
 
     @property
     def is_finite(self) -> bool:
-        return self._largest is not None
+        return self._census is not None
 
-    def __bool__(self) -> bool:
-        return self._largest != _EMPTY
+    @cached_property
+    def is_small(self) -> bool:
+        """Whether it is reasonable to go through all of it, for want of anything better."""
+        return self.count is not None and self.count <= SMALL
+
+    def sizes(self, largest: int | None = None) -> Iterator[int]:
+        """Increasing, and among them those of all points."""
+        found = count() if self._census is None else sorted(self._census)
+        return takewhile(lambda n: largest is None or n <= largest, found)
 
     def __iter__(self) -> Iterator[Point]:
-        for n in count() if self._largest is None else range(self._largest + 1):
-            yield from self.of_size(n)
+        return chain.from_iterable(map(self.of_size, self.sizes()))
 
     def up_to(self, largest: int) -> Iterator[Point]:
-        for n in range(1 + (largest if self._largest is None else min(largest, self._largest))):
-            yield from self.of_size(n)
+        return chain.from_iterable(map(self.of_size, self.sizes(largest)))
 
     def of_size(self, n: int) -> tuple[Point, ...]:
         return tuple(run(self._level(self._space, n)))
@@ -109,7 +120,7 @@ class Web:
     def _level(self, space: Space, n: int) -> Recursion[list[Point]]:
         if isinstance(space, Naturals):
             return [n] if n >= 0 else []
-        if n < 0 or ((largest := space.web._largest) is not None and n > largest):
+        if n < 0 or ((census := space.web._census) is not None and n not in census):
             return []
         if (space, n) in self._levels:
             return self._levels[space, n]
@@ -135,16 +146,20 @@ class Web:
         self._levels[space, n] = found
         return found
 
+    def _admit(self, points: int) -> None:
+        if points > LEVEL:
+            raise PcohError(f"the web of {self._space} has more than {LEVEL:,} points of one size, too many to list")
+
     def _tuples(self, spaces: Sequence[Space], n: int) -> Recursion[list[tuple[Point, ...]]]:
         if not spaces:
             return [()] if n == 0 else []
         if len(spaces) == 1:
             return [(a,) for a in (yield self._level(spaces[0], n))]
-        found = []
-        largest = spaces[0].web._largest
-        for first in range(1 + (n if largest is None else min(n, largest))):
+        found: list[tuple[Point, ...]] = []
+        for first in spaces[0].web.sizes(n):
             if heads := (yield self._level(spaces[0], first)):
                 tails = yield self._tuples(spaces[1:], n - first)
+                self._admit(len(found) + len(heads) * len(tails))
                 found += [(head, *tail) for head in heads for tail in tails]
         return found
 
@@ -157,6 +172,7 @@ class Web:
         while pending:
             index, left, taken = pending.pop()
             if not left:
+                self._admit(len(found))
                 found.append(Multiset(counts=taken))
             elif index < len(elements) and elements[index][1] <= left:
                 a, cost = elements[index]
@@ -187,31 +203,34 @@ def _inhabited(space: Space, inside: frozenset[Space]) -> bool:
     return True
 
 
-def _largest(space: Space, inside: frozenset[Space]) -> int | None:
-    """The size of the largest point, or None if the web is infinite."""
+def _census(space: Space, inside: frozenset[Space]) -> Counter[int] | None:
+    """How many points there are of each size, or None if the web is infinite."""
     if not _inhabited(space, frozenset()):
-        return _EMPTY
+        return Counter()
     match space:
         case Recursive():
-            return None if space in inside else _largest(unfold(space), inside | {space})
+            return None if space in inside else _census(unfold(space), inside | {space})
         case Flat(points) | Generated(points):
-            return max(map(size, points))
+            return Counter(map(size, points))
         case Dual(inner):
-            return _largest(inner, inside)
+            return _census(inner, inside)
         case Bang(inner):
-            return None if _inhabited(inner, frozenset()) else 0
+            return None if _inhabited(inner, frozenset()) else Counter([0])
         case Tensor(left, right) | Hom(left, right):
             cases: list[tuple[int, tuple[Space, ...]]] = [(0, (left, right))]
         case Sum() | With():
             cases = [(len(spaces[:1]), spaces) for _, spaces in cases_of(space)]
         case _:
             return None
-    largest = 0
-    for total, spaces in cases:
+    total: Counter[int] = Counter()
+    for start, spaces in cases:
         if all(_inhabited(part, frozenset()) for part in spaces):
+            tuples = Counter([start])
             for part in spaces:
-                if (found := _largest(part, inside)) is None:
+                if (found := _census(part, inside)) is None:
                     return None
-                total += found
-            largest = max(largest, total)
-    return largest
+                shorter, tuples = tuples, Counter()
+                for (i, m), (j, n) in product(shorter.items(), found.items()):
+                    tuples[i + j] += m * n
+            total += tuples
+    return total

@@ -1,5 +1,7 @@
 import pickle
+from functools import reduce
 from itertools import islice
+from operator import matmul
 
 import pytest
 
@@ -36,6 +38,7 @@ def test_webs_have_the_known_counts():
     [
         (Zero, 0),
         (Top.bang, 1),
+        (Flat([0, 10**12]) @ Flat([7, 10**9]), 4),
         (Nat @ Zero + Bool, 2),
         (Bool >> Bool & One, 5),
         (recursive("α", lambda α: α), 0),
@@ -46,7 +49,14 @@ def test_webs_have_the_known_counts():
 )
 def test_a_finite_web_ends(space, count):
     assert space.web.is_finite
-    assert len(list(space.web)) == count
+    assert len(list(space.web)) == space.web.count == count
+
+
+def test_a_web_that_is_too_wide_is_counted_and_not_listed():
+    bits = reduce(matmul, [Bool @ Bool @ Bool @ Bool @ Bool] * 8)
+    assert bits.web.count == 2**40
+    with pytest.raises(PcohError, match="too many to list"):
+        next(iter(bits.web))
 
 
 def test_membership_is_strict():

@@ -3,11 +3,16 @@ import pytest
 from pcoh.errors import PcohError
 from pcoh.model import Bool, Nat, Top
 from pcoh.proofs.laws import check_laws, coalgebra_laws
+from pcoh.semantics.checking import check
 from pcoh.semantics.spaces import coalgebra_of, context_space, space_of
+from pcoh.semantics.syntax import parse
 from pcoh.semantics.syntax.types import BOOL, NAT, Data
-from tests.strategies import read_type
 
 FOREST = {"tree": {"Node": (NAT, Data("forest"))}, "forest": {"Nil": (), "Cons": (Data("tree"), Data("forest"))}}
+
+
+def read_type(text, language):
+    return check(parse(f"def main : {text} = omega", language=language)).main.type
 
 
 @pytest.mark.parametrize(
@@ -18,11 +23,11 @@ FOREST = {"tree": {"Node": (NAT, Data("forest"))}, "forest": {"Nil": (), "Cons":
         ("ppcf", "real", "-oo..1/2", "true"),
         ("cbv", "nat -> bool", "[0 -> true, 0 -> false]", "[0] -> true"),
         ("cbpv", "U F bool -> F (nat + unit)", "[true, true] -> inr ()", "true -> inr ()"),
-        ("cbpv", "Fix a. bool * U F a", "(true, [(false, [])])", "(true, (false, []))"),
+        ("cbpv", "F (Fix a. bool * U F a)", "(true, [(false, [])])", "(true, (false, []))"),
     ],
 )
 def test_the_points_of_a_type(language, type, inside, outside):
-    web = space_of(read_type(type), language).web
+    web = space_of(read_type(type, language), language).web
     assert inside in web and outside not in web
 
 
@@ -39,10 +44,10 @@ def test_mutually_recursive_data():
 
 
 def test_a_function_is_a_value_by_value_only():
-    assert check_laws(coalgebra_laws(coalgebra_of(read_type("bool -> unit"), "cbv")), 3)
+    assert check_laws(coalgebra_laws(coalgebra_of(read_type("bool -> unit", "cbv"), "cbv")), 3)
     for language, type in ("ppcf", "bool -> unit"), ("cbpv", "F bool"):
         with pytest.raises(PcohError):
-            coalgebra_of(read_type(type), language)
+            coalgebra_of(read_type(type, language), language)
 
 
 def test_a_context_is_a_product():

@@ -38,7 +38,7 @@ class Action:
 
     def closed(self, argument: str) -> Closed | None:
         """The value on a vector of indeterminates."""
-        if not self.dom.web.is_finite:
+        if not self.dom.web.is_small:
             return None
         variables: Mapping[str, Any] = named(argument, self.dom.web)
         vector = {a: constant(RationalFunction.of(Symbol(name, "indeterminate"))) for name, a in variables.items()}
@@ -47,7 +47,7 @@ class Action:
 
 def solved(jet: Jet, exponents: Any = None) -> Line:
     """One coefficient of each entry of a jet, if its support is finite."""
-    if (points := run(jet.support())) is None or (jet.ring.reason and not jet.space.web.is_finite):
+    if (points := run(jet.support())) is None or (jet.ring.reason and not jet.space.web.is_small):
         return None
     values = [jet.ring.coefficient(run(jet.at(b)), exponents or {}).get(0, ZERO) for b in points]
     return collect(zip(points, jet.ring.solve(values), strict=True))
@@ -71,7 +71,7 @@ class Chain(Action):
         return x
 
     def closed(self, argument: str) -> Closed | None:
-        if self.dom.web.is_finite or not self.steps or (first := self.steps[0].closed(argument)) is None:
+        if self.dom.web.is_small or not self.steps or (first := self.steps[0].closed(argument)) is None:
             return super().closed(argument)
         middle = {b: constant(from_sympy(value, first.variables)) for b, value in first.outcomes.items()}
         others = Chain(self.steps[0].cod, self.cod, self.steps[1:])

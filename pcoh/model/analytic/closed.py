@@ -44,10 +44,16 @@ def named(argument: str, points: Iterable[Point | AtLeast]) -> dict[str, Point |
     return variables
 
 
+def independent(points: Iterable[Any]) -> bool:
+    """Whether no tail holds another, or a point."""
+    starts = [(a.start if isinstance(a, AtLeast) else a, isinstance(a, AtLeast)) for a in set(points)]
+    return all(sum(other >= start for other, _ in starts) == 1 for start, is_tail in starts if is_tail)
+
+
 def variables_of(space: Space, argument: str, expressions: Iterable[Any]) -> dict[str, Point | AtLeast] | None:
     """The entries that the expressions name; None if some name is like that of an entry and is not one."""
     names = {s.name for e in expressions for s in e.free_symbols if s.name.startswith(f"{argument}_")}
-    if space.web.is_finite:
+    if space.web.is_small:
         known = named(argument, space.web)
     elif isinstance(unfold(space), Naturals):
         suffixes = filter(None, (re.fullmatch(r"(ge)?([0-9]+)", name[len(argument) + 1 :]) for name in names))

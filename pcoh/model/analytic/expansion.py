@@ -128,7 +128,8 @@ def _expand(ring: Ring, expression: Any, values: Mapping[Any, Series]) -> Series
     if isinstance(expression, sympy.exp) and not isinstance(start, Bounds):
         series = _composed(ring, rest, lambda k: fmpq(1, factorial(k)))
         return ring.multiply(constant(_applied(sympy.exp, start)), series)
-    if isinstance(start, Bounds) or numbers.equal(start, ZERO) is not False:
+    rational = expression.is_Pow and expression.exp.is_Integer
+    if (isinstance(start, Bounds) and not rational) or numbers.equal(start, ZERO) is not False:
         return None
     rest = ring.multiply(rest, constant(numbers.divide(ONE, start)))
     if isinstance(expression, sympy.log):

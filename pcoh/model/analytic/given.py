@@ -100,7 +100,7 @@ class Given(Action):
         if centre and numeric and not moving and (value := self._taylor(centre, Multiset(), b)) is not None:
             return constant(value)
         high = isinstance(self.closed_form, Closed) or (
-            self.dom.web.is_finite and sum(v.degree for v in x.scope) > HIGH_DEGREE
+            self.dom.web.is_small and sum(v.degree for v in x.scope) > HIGH_DEGREE
         )
         if (centre or high) and (found := (yield self._by_closed_form(x, b))) is not None:
             return found

@@ -58,8 +58,9 @@ class Jet:
 
     def support(self) -> Recursion[Support]:
         if not self._supports:
-            # A fixpoint that asks for its own support is told that it has none.
-            self._supports.append(list(self.space.web) if self.space.web.is_finite else None)
+            # A fixpoint that asks for its own support gets this first answer.
+            web = self.space.web
+            self._supports.append(list(web) if web.is_small else None)
             if self._support and self._supports[0] is None:
                 self._supports[0] = yield self._support()
         return self._supports[0]

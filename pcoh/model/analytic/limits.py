@@ -77,11 +77,10 @@ def limit(expression: Any, small: Collection[str] = ()) -> Number | None:
         value = _end(expression)
         return None if value is None else from_sympy(value, small)
     bases = (base.subs(RAY, 1) for base in critical(expression, [RAY, q]) or ())
-    cuts = sorted({root for base in bases if base.is_rational_function(q) for root in _roots(base, q)})
+    cuts = sorted({root for base in bases if as_weight(base) is not None for root in _roots(base, q)})
     pieces: list[tuple[Any, Any]] = []
     for lower, upper in zip([0, *cuts], [*cuts, 1], strict=True):
-        inside = sympy.Rational(((lower + upper) * sympy.S.Half).evalf(60))
-        if (value := _end(expression, {q: inside})) is None:
+        if (value := _end(expression, (q, lower, upper))) is None:
             return None
         if pieces and pieces[-1][0] == value:
             pieces.pop()
@@ -102,11 +101,11 @@ def limit(expression: Any, small: Collection[str] = ()) -> Number | None:
 
 def _roots(base: Any, q: Any) -> list[Any]:
     top = sympy.Poly(sympy.cancel(base).as_numer_denom()[0], q)
-    return [root for root in top.real_roots() if 0 < root < 1] if top.domain in (sympy.ZZ, sympy.QQ) else []
+    return [] if top.is_ground else [root for root in top.real_roots() if 0 < root < 1]
 
 
-def _end(expression: Any, near: dict[Any, Any] | None = None) -> Any:
-    """The limit, for the parameter in an interval around `near` on which no radicand changes its sign."""
+def _end(expression: Any, near: tuple[Any, Any, Any] | None = None) -> Any:
+    """The limit. `near` is the parameter, and the ends of an open interval that it is in."""
     if expression.has(sympy.nan, sympy.zoo):
         return None
     top, bottom = (_without_squares(part.subs(RAY, 1), near) for part in sympy.together(expression).as_numer_denom())
@@ -123,23 +122,24 @@ def _end(expression: Any, near: dict[Any, Any] | None = None) -> Any:
     return value if value.is_extended_nonnegative and not value.has(sympy.Limit, sympy.AccumBounds) else None
 
 
-def _without_squares(value: Any, near: dict[Any, Any] | None) -> Any:
-    """√(u²) is u or −u."""
+def _without_squares(value: Any, near: tuple[Any, Any, Any] | None) -> Any:
+    """√(u²) is u or −u, on an interval where u has no root."""
     if near is None:
         return value
+    q, lower, upper = near
 
     def root(power: Any) -> Any:
-        content, factors = sympy.factor_list(sympy.together(power.base))
-        outside, inside = sympy.S.One, content
+        inside, factors = sympy.factor_list(power.base)
+        outside = sympy.S.One
         for factor, n in factors:
-            outside *= (factor * sympy.sign(factor.subs(near))) ** (n // 2)
-            inside *= factor ** (n % 2)
+            pairs = 0 if any(lower < x < upper for x in _roots(factor, q)) else n // 2
+            outside *= (factor * sympy.sign(factor.subs(q, (lower + upper) * sympy.S.Half))) ** pairs
+            inside *= factor ** (n - 2 * pairs)
         return outside ** (2 * power.exp) * inside**power.exp
 
     def is_root(part: Any) -> bool:
-        return bool(
-            part.is_Pow and part.exp.is_Rational and part.exp.q == 2 and part.has(*near) and part.base.is_polynomial()
-        )
+        halves = part.is_Pow and part.exp.is_Rational and part.exp.q == 2
+        return bool(halves and part.has(q) and part.base.is_polynomial() and as_weight(part.base) is not None)
 
     return value.replace(is_root, root)
 

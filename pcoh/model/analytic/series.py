@@ -26,7 +26,7 @@ from pcoh.trampoline import Recursion, run
 EQUATIONS = 200_000
 MONOMIALS = 200_000
 # Of a sum that is known to be infinite, only the start is worth adding.
-INFINITE_DEGREE, INFINITE_MONOMIALS = 12, 300
+INFINITE_DEGREE, INFINITE_MONOMIALS, INFINITE_SUMS = 12, 300, 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +75,7 @@ class Ring:
         self.system = System()
         self.pending: deque[Recursion[None]] = deque()
         self.calls = 0
+        self._spare = INFINITE_SUMS * INFINITE_MONOMIALS
         self._bits = self._bias = self._guard = 0
 
     def variable(self, degree: int) -> Variable:
@@ -120,8 +121,9 @@ class Ring:
     ) -> Recursion[Series | None]:
         """Σₚ coefficient(p)·values^p, asking only for the p whose power is not 0; None if a coefficient is None."""
         infinite = any(0 in value for value in values)
-        budget = INFINITE_MONOMIALS if infinite else MONOMIALS
+        budget = MONOMIALS
         if infinite:
+            budget = min(INFINITE_MONOMIALS, self._spare)
             self.reason = "an infinite sum over multisets, of which only the smallest were added"
         terms = []
         pending: deque[tuple[Exponents, Series]] = deque([((), constant(ONE))])
@@ -139,6 +141,7 @@ class Ring:
                     break
                 if higher := self.multiply(power, values[i]):
                     budget -= 1
+                    self._spare -= infinite
                     pending.append(((*exponents[:-1], (i, k + 1)) if i == last else (*exponents, (i, 1)), higher))
         return self.add(terms)
 
