@@ -1,0 +1,1 @@
+"""Least solutions as algebraic functions of parameters and indeterminates."""

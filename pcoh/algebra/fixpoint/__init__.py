@@ -1,0 +1,1 @@
+"""Least solutions of polynomial systems, one strongly connected component at a time."""

@@ -1,0 +1,114 @@
+"""A real root of a polynomial, in radicals. The coefficients may be rational functions.
+
+A sample point picks the branch. The formula stays on that branch while none of its `guards` vanishes.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from math import comb, prod
+from typing import Any
+
+import sympy
+from flint import fmpq, fmpq_poly, fmpz
+
+from pcoh.algebra.algebraic import Algebraic, Real
+from pcoh.algebra.expressions import expression
+from pcoh.algebra.rational import RationalFunction, Symbol, Weight, quotient
+
+
+def constant_in_radicals(number: Algebraic) -> Any:
+    coefficients = [fmpq(c) for c in number.minimal_polynomial().coeffs()]
+    return Radicals({}).root(coefficients, number)
+
+
+class Radicals:
+    def __init__(self, point: Mapping[Symbol, fmpq]) -> None:
+        self.point = point
+        self.guards: list[Weight] = []
+
+    def at(self, weight: Weight) -> Any:
+        return weight.substitute(self.point) if isinstance(weight, RationalFunction) else weight
+
+    def root(self, coefficients: Sequence[Weight], value: Real) -> Any:
+        """The root that is `value` at the point, of an irreducible polynomial; None if no formula is known."""
+        degree = len(coefficients) - 1
+        shift = -coefficients[-2] / (degree * coefficients[-1])
+        if degree == 1:
+            return expression(shift)
+        monic = [c / coefficients[-1] for c in coefficients]
+        depressed = [
+            sum((monic[j] * comb(j, i) * shift ** (j - i) for j in range(i, degree + 1)), fmpq())
+            for i in range(degree + 1)
+        ]
+        centred = value - self.at(shift)
+        side = 1 if centred > 0 else -1
+        if degree == 2:
+            scale, radicand = self.square_root(-depressed[0])
+            return _combined(shift, side * scale, sympy.sqrt(expression(radicand)))
+        if not any(depressed[1:-1]):
+            self.guards.append(depressed[0])
+            power = depressed[0] if self.at(depressed[0]) > 0 else -depressed[0]
+            return expression(shift) + side * sympy.root(expression(power), degree)
+        if not any(depressed[1::2]):
+            self.guards.append(depressed[0])
+            square = self.root(depressed[::2], centred * centred)
+            return None if square is None else expression(shift) + side * sympy.sqrt(square)
+        solve: Callable[..., Any] | None = self.cubic if degree == 3 and self.point else None
+        if degree == 4 and not self.point:
+            solve = _quartic
+        found = solve(*depressed[:-2], centred) if solve else None
+        return None if found is None else expression(shift) + found
+
+    def square_root(self, weight: Weight) -> tuple[Weight, Weight]:
+        """s and r with weight = s²·r, r a square-free polynomial, and s positive at the point."""
+        if isinstance(weight, fmpq):
+            outside = _square_part(weight.p * weight.q)
+            return fmpq(outside, weight.q), fmpq(weight.p * weight.q // outside**2)
+        content, factors = (weight.numerator * weight.denominator).factor_squarefree()
+        square = prod((f ** (e // 2) for f, e in factors), start=weight.denominator**0) * _square_part(abs(content))
+        scale = quotient(weight.symbols, square, weight.denominator)
+        return scale if self.at(scale) > 0 else -scale, weight / scale**2
+
+    def cubic(self, q: Weight, p: Weight, value: Real) -> Any:
+        """Viète's real forms for y³ + py + q. Each goes on analytically where the other two roots meet."""
+        self.guards.append(p)
+        positive = self.at(p) > 0
+        size = p / 3 if positive else -p / 3
+        radius, ratio = sympy.sqrt(expression(size)), expression(-q / (2 * size))
+        if positive:
+            return 2 * radius * sympy.sinh(sympy.asinh(ratio / radius) / 3)
+        if value * value < self.at(size):
+            return -2 * radius * sympy.sin(sympy.asin(ratio / radius) / 3)
+        side = 1 if value > 0 else -1
+        discriminant = 4 * size**3 - q * q
+        self.guards.append(discriminant)
+        outer, inner = (sympy.cos, sympy.acos) if self.at(discriminant) > 0 else (sympy.cosh, sympy.acosh)
+        return 2 * side * radius * outer(inner(side * ratio / radius) / 3)
+
+
+def _square_part(number: fmpz) -> fmpz:
+    if number.bit_length() > 4000:
+        return fmpz(1)
+    parts = (p ** (e // 2) * (p.isqrt() if e % 2 and p.is_square() else 1) for p, e in number.factor_smooth(12, 0))
+    return prod(parts, start=fmpz(1))
+
+
+def _combined(shift: Weight, scale: Weight, radical: Any) -> Any:
+    """shift + scale·radical, over one denominator if that has symbols."""
+    if not isinstance(scale, RationalFunction) or not shift:
+        return expression(shift) + expression(scale) * radical
+    common = quotient(scale.symbols, scale.denominator, scale.denominator**0)
+    options = [(expression(shift * d) + expression(scale * d) * radical) * expression(1 / d) for d in (common, -common)]
+    return min(options, key=lambda option: (str(option).startswith(("-", "(-")), len(str(option))))
+
+
+def _quartic(r: fmpq, q: fmpq, p: fmpq, value: Real) -> Any:
+    """y⁴ + py² + qy + r is (y² + sy + a)(y² − sy + b), in square roots if its resolvent has a rational root s²."""
+    from pcoh.algebra.algebraic import least_positive_root
+
+    for square, _ in fmpq_poly([-q * q, p * p - 4 * r, 2 * p, 1]).roots():
+        if square > 0 and (root := least_positive_root([-square, fmpq(), fmpq(1)])):
+            for s in root, -root:
+                if not value * value + s * value + (p + square - q / s) / 2:
+                    side = 1 if 2 * value + s > 0 else -1
+                    return expression(-s / 2) + side * sympy.sqrt(expression(2 * q / s - 2 * p - square)) / 2
+    return None
