@@ -28,6 +28,7 @@ from typing import Any
 
 from pcoh.algebra.numbers import Number
 from pcoh.errors import PcohError
+from pcoh.model.arguments import checked
 from pcoh.model.cells import Cells, Line, Ones
 from pcoh.model.composition import first_terms, through
 from pcoh.model.copying import Copies
@@ -53,6 +54,7 @@ class Comonoid:
         require_same(self.discard.dom >> self.discard.cod, self.space >> One, "make a comonoid")
 
     @staticmethod
+    @checked
     def free(x: Space) -> "Comonoid":
         """!X, with contraction and weakening."""
         return Comonoid(contraction(x), weakening(x), lawful=True)
@@ -61,6 +63,7 @@ class Comonoid:
     def space(self) -> Space:
         return self.copy.dom
 
+    @checked
     def lift(self, f: Morphism) -> Morphism:
         """The one morphism of comonoids g : C → !X with g ; der = f."""
         require_same(f.dom, self.space, "lift")
@@ -108,6 +111,7 @@ class Coalgebra:
         require_same(self.structure.cod, self.space.bang, "make a coalgebra")
 
     @staticmethod
+    @checked
     def of(space: Space) -> "Coalgebra":
         """The coalgebra of a space that ⊗, ⊕ and Fix build from flat spaces, Nat and exponentials."""
         for leaf in leaves(space):
@@ -170,6 +174,7 @@ class TwoCopies(Cells):
         return self.structure.column(Multiset(b))
 
 
+@checked
 def is_coalgebra_morphism(
     f: Morphism, dom: Coalgebra | None = None, cod: Coalgebra | None = None, size: int = 4
 ) -> Comparison:

@@ -24,6 +24,7 @@ from typing import Any
 from flint import fmpq
 
 from pcoh.algebra.numbers import Number, multiply
+from pcoh.model.arguments import checked
 from pcoh.model.cells import Cells, Line
 from pcoh.model.copying import Copies
 from pcoh.model.entries import ONE, ZERO, collect, times
@@ -35,37 +36,44 @@ from pcoh.model.spaces import One, Space, Top
 EMPTY = Multiset()
 
 
+@checked
 def promote(x: Vector) -> Vector:
     """x^!."""
     return Vector(x.space.bang, Promotion(One, x.space.bang, x), proved=x.proved)
 
 
+@checked
 def bang(f: Morphism) -> Morphism:
     """!f : !X → !Y, with (!f)·x^! = (f·x)^!."""
     dom, cod = f.dom.bang, f.cod.bang
     return Morphism(dom, cod, Banged(dom, cod, f.cells), name=f.name and f"!{f.name}", proved=f.proved)
 
 
+@checked
 def der(x: Space) -> Morphism:
     """!X → X, with der·x^! = x."""
     return structural("der", x.bang, x, _element, _singleton)
 
 
+@checked
 def dig(x: Space) -> Morphism:
     """!X → !!X, with dig·x^! = x^!!."""
     return Morphism(x.bang, x.bang.bang, Copies(x.bang, x.bang.bang), name="dig", proved=True)
 
 
+@checked
 def contraction(x: Space) -> Morphism:
     """!X → !X ⊗ !X, which sends x^! to x^! ⊗ x^!."""
     return structural("contraction", x.bang, x.bang @ x.bang, _halves, _union)
 
 
+@checked
 def weakening(x: Space) -> Morphism:
     """!X → 1, which sends x^! to 1."""
     return structural("weakening", x.bang, One, _unit_if_empty, _empty)
 
 
+@checked
 def seely(x: Space, y: Space) -> Morphism:
     """!X ⊗ !Y ≅ !(X & Y), which sends x^! ⊗ y^! to ⟨x, y⟩^!."""
     return bijection("seely", x.bang @ y.bang, (x & y).bang, _tagged, _untagged)
@@ -76,6 +84,7 @@ def seely_unit() -> Morphism:
     return bijection("seely", One, Top.bang, _empty, _unit_if_empty)
 
 
+@checked
 def lax_monoidal(x: Space, y: Space) -> Morphism:
     """!X ⊗ !Y → !(X ⊗ Y), which sends x^! ⊗ y^! to (x ⊗ y)^!."""
     return structural("μ", x.bang @ y.bang, (x @ y).bang, _zipped, _unzipped)

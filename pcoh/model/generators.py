@@ -23,6 +23,7 @@ from flint import fmpq
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight
 from pcoh.errors import PcohError
+from pcoh.model.arguments import checked
 from pcoh.model.entries import ONE, ZERO
 from pcoh.model.matrices import Vector
 from pcoh.model.points import Constructed, Point, as_point, show_point
@@ -55,6 +56,7 @@ def generated(web: Iterable[Any], vectors: Iterable[Any]) -> Space:
     return Generated(flat.points, tuple(maximal(rows)))
 
 
+@checked
 def extreme_points(space: Space) -> list[Vector]:
     """All the vertices of P(X), for a finite web."""
     if not space.web.is_finite:

@@ -30,14 +30,15 @@ from pcoh.model.analytic.actions import Action
 from pcoh.model.analytic.closed import independent
 from pcoh.model.analytic.given import Given
 from pcoh.model.analytic.views import Matrix, Value
+from pcoh.model.arguments import checked
 from pcoh.model.blocks import Block
-from pcoh.model.cells import Callbacks
+from pcoh.model.cells import Callbacks, Table
 from pcoh.model.display import space_latex
 from pcoh.model.entries import ONE, as_entry, as_number
 from pcoh.model.matrices import Morphism, Vector
 from pcoh.model.monoidal import side_name
 from pcoh.model.points import Point
-from pcoh.model.spaces import Bang, Hom, One, Space, Top, With, point_of, require_same, same, unfold
+from pcoh.model.spaces import Bang, Hom, One, Space, Top, With, is_ground, point_of, require_same, same, unfold
 from pcoh.model.verdicts import Verdict
 
 
@@ -99,21 +100,25 @@ class Kleisli:
         return Kleisli(from_function(dom, cod, function, variables), name)
 
     @staticmethod
+    @checked
     def linear(f: Morphism) -> "Kleisli":
         """der ; f."""
         return Kleisli(actions.Linear(f.dom, f.cod, f.cells), f.name, f.proved)
 
     @staticmethod
+    @checked
     def identity(x: Space) -> "Kleisli":
         return Kleisli(actions.Chain(x, x, ()), "id", True)
 
     @staticmethod
+    @checked
     def projection(x: Space, y: Space, side: int) -> "Kleisli":
         """X & Y → X for side 0, and X & Y → Y for side 1."""
         side_name(side)
         return Kleisli(actions.Projection(x & y, (x, y)[side], side), f"π{side}", True)
 
     @staticmethod
+    @checked
     def evaluation(x: Space, y: Space) -> "Kleisli":
         """(!X ⊸ Y) & X → Y."""
         return Kleisli(actions.Evaluation((x.bang >> y) & x, y), "ev", True)
@@ -139,7 +144,9 @@ class Kleisli:
 
     def __call__(self, argument: Any) -> Vector:
         x = Vector(self.dom, argument)
-        return Vector(self.cod, Value(One, self.cod, self.action, x.cells), proved=self.proved and x.proved)
+        proved = self.proved and (x.proved or (isinstance(x.cells, Table) and bool(x.is_member().holds)))
+        value = Value(One, self.cod, self.action, x.cells, proved and is_ground(self.cod))
+        return Vector(self.cod, value, proved=proved)
 
     def closed_form(self) -> dict[Point, Any] | None:
         """A SymPy expression for each outcome that is not 0, if one can be found."""
@@ -222,7 +229,11 @@ class Kleisli:
 
     def is_morphism(self) -> Verdict:
         """Whether it sends P(X) into P(Y). The witness that it does not is an argument."""
-        return self.matrix.is_morphism()
+        verdict = self.matrix.is_morphism()
+        steps = self.action.steps if isinstance(self.action, actions.Chain) else ()
+        if verdict.holds is None and len(steps) > 1 and all(Kleisli(step).is_morphism().holds for step in set(steps)):
+            return Verdict(True, "it is a composite of morphisms")
+        return verdict
 
     def block(self, rows: int | Iterable[Any] | None = None, columns: int | Iterable[Any] | None = None) -> Block:
         return self.matrix.block(rows, columns)

@@ -22,7 +22,7 @@ no: on the argument {true: 1} the mass is 2
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -298,9 +298,13 @@ class Morphism:
         return Block(above, beside, values, (more_rows, more_columns))
 
     def abridged(self) -> Block:
-        rows, columns = (list(islice(space.web, SHOWN + 1)) for space in (self.dom, self.cod))
+        """The first rows and columns; none if a web cannot be listed."""
+        try:
+            rows, columns = (list(islice(space.web, SHOWN + 1)) for space in (self.dom, self.cod))
+        except PcohError:
+            return Block((), (), (), (True, True))
         block = self.block(rows[:SHOWN], columns[:SHOWN])
-        return Block(block.rows, block.columns, block.values, (len(rows) > SHOWN, len(columns) > SHOWN))
+        return replace(block, more=(len(rows) > SHOWN, len(columns) > SHOWN))
 
     def __eq__(self, other: object) -> bool:
         return _equal(self.cells, other.cells) if isinstance(other, Morphism) else NotImplemented

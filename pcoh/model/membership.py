@@ -28,7 +28,7 @@ from pcoh.algebra.rational import RationalFunction, Symbol
 from pcoh.errors import PcohError
 from pcoh.model.analytic.closed import AtLeast
 from pcoh.model.analytic.views import Matrix
-from pcoh.model.cells import Line, Ones
+from pcoh.model.cells import Ones
 from pcoh.model.composition import through
 from pcoh.model.entries import ONE, ZERO, collect, pairing
 from pcoh.model.generators import Generator, Generators, rows_of
@@ -122,8 +122,9 @@ def is_morphism(f: Morphism) -> Verdict:
 
     if (table := f.cells.table()) is not None:
         return _decided(check, table)
-    if (table := _from_closed_form(f)) is not None:
-        return _decided(lambda entries: check(entries, False), table)
+    for table in (tables := _from_closed_form(f)):
+        if not (verdict := _decided(lambda entries: check(entries, False), table)).holds or table is tables[-1]:
+            return verdict
     blocks = (
         collect(((a, b), f.cells.entry(a, b)) for a in islice(f.dom.web, n) for b in islice(f.cod.web, k))
         for n, k in BLOCKS
@@ -207,19 +208,22 @@ def _value(line: Entries, test: Entries, where: Mapping[Symbol, fmpq]) -> str:
 def _below_peaks(polynomial: Entries) -> bool:
     """On subprobabilities x^m is at most Π (m(a)/|m|)^m(a). This settles a monomial that touches 1."""
     peaks = {m: prod((fmpq(n, len(m)) ** n for _, n in m.counts), start=ONE) for m in polynomial}
-    total = pairing(polynomial, peaks)
-    return isinstance(total, fmpq) and total <= 1
+    total: Any = pairing(polynomial, peaks)
+    return all(isinstance(c, fmpq) and c > 0 for c in polynomial.values()) and bool(total <= 1)
 
 
-def _from_closed_form(f: Morphism) -> Line:
-    """A polynomial that passes 1 just where the mass does: N/(1 − D) is the least y with y = N + D·y, so take N + D."""
+def _from_closed_form(f: Morphism) -> list[Entries]:
+    """Polynomials that all stay below 1 just when a rational mass does; none if it is not rational.
+
+    N/(1 − D) is the least y with y = N + D·y, so take N + D. With several loops, each of them comes first.
+    """
     if not isinstance(f.cells, Matrix) or not is_ground(f.cod) or (closed := f.cells.action.closed("x")) is None:
-        return None
+        return []
     if not closed.outcomes:
-        return {}
+        return [{}]
     import sympy
 
-    from pcoh.model.analytic.expansion import positive_form
+    from pcoh.model.analytic.expansion import positive_form, terms_of
 
     # The mass of a tail may as well be at its first point, where it counts the most.
     points: Any = list(dict.fromkeys(a.start if isinstance(a, AtLeast) else a for a in closed.variables.values()))
@@ -229,9 +233,16 @@ def _from_closed_form(f: Morphism) -> Line:
         for name, a in closed.variables.items()
     }
     outcomes = [outcome.xreplace(values) for outcome in closed.outcomes.values()]
-    mass, *each = (positive_form(part, tuple(symbols.values())) for part in (sum(outcomes), *outcomes))
-    if mass is None or None in each or len(mass.loops) > 1:
-        return None
-    b = next(iter(closed.outcomes))
-    terms = (term for polynomial in (mass.numerator, *mass.loops) for term in polynomial.items())
-    return collect(((Multiset(counts=zip(points, exponents, strict=True)), b), c) for exponents, c in terms)
+    variables, b = tuple(symbols.values()), next(iter(closed.outcomes))
+    if None in (forms := [positive_form(outcome, variables) for outcome in outcomes]):
+        return []
+    top, bottom = sympy.cancel(sum(outcomes)).as_numer_denom()
+    loops = [loop for form in forms if form for loop in form.loops]
+    # On a product of simplices, the numerator and the denominator could both vanish on the whole face.
+    if len(loops) > 1 and not is_ground(f.cells.action.dom):
+        return []
+    origin = bottom.subs(dict.fromkeys(variables, 0))
+    return [
+        {(Multiset(counts=zip(points, exponents, strict=True)), b): c for exponents, c in polynomial.items()}
+        for polynomial in (*loops, terms_of(1 + (top - bottom) / origin, variables))
+    ]

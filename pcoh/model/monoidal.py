@@ -16,6 +16,7 @@ from typing import Any
 
 from pcoh.algebra.numbers import Number
 from pcoh.errors import PcohError
+from pcoh.model.arguments import checked
 from pcoh.model.cells import Cells, Images, Line, Relation, Transposed
 from pcoh.model.matrices import Morphism
 from pcoh.model.points import Arrow, Constructed, Point
@@ -29,6 +30,7 @@ def structural(name: str, dom: Space, cod: Space, forward: Images, backward: Ima
     return Morphism(dom, cod, Relation(dom, cod, forward, backward), name=name, proved=True)
 
 
+@checked
 def inverse(isomorphism: Morphism) -> Morphism:
     """The inverse of a structural isomorphism: a symmetry, an associator, a unitor or a Seely map."""
     if not isinstance(cells := isomorphism.cells, Bijection):
@@ -45,36 +47,43 @@ def bijection(name: str, dom: Space, cod: Space, forward: Images, backward: Imag
     return Morphism(dom, cod, Bijection(dom, cod, forward, backward), name=name, proved=True)
 
 
+@checked
 def identity(x: Space) -> Morphism:
     return bijection("id", x, x, _itself, _itself)
 
 
+@checked
 def symmetry(x: Space, y: Space) -> Morphism:
     """X ⊗ Y → Y ⊗ X."""
     return bijection("σ", x @ y, y @ x, _swap, _swap)
 
 
+@checked
 def associator(x: Space, y: Space, z: Space) -> Morphism:
     """(X ⊗ Y) ⊗ Z → X ⊗ (Y ⊗ Z)."""
     return bijection("α", (x @ y) @ z, x @ (y @ z), _to_right, _to_left)
 
 
+@checked
 def left_unitor(x: Space) -> Morphism:
     """1 ⊗ X → X."""
     return bijection("λ", One @ x, x, partial(_component, 1), partial(_with_unit, 1))
 
 
+@checked
 def right_unitor(x: Space) -> Morphism:
     """X ⊗ 1 → X."""
     return bijection("ρ", x @ One, x, partial(_component, 0), partial(_with_unit, 0))
 
 
+@checked
 def evaluation(x: Space, y: Space) -> Morphism:
     """(X ⊸ Y) ⊗ X → Y."""
     dom = (x >> y) @ x
     return Morphism(dom, y, Uncurried(dom, y, identity(x >> y).cells), name="ev", proved=True)
 
 
+@checked
 def curry(f: Morphism) -> Morphism:
     """From Z ⊗ X → Y to Z → X ⊸ Y."""
     if not isinstance(dom := unfold(f.dom), Tensor):
@@ -83,6 +92,7 @@ def curry(f: Morphism) -> Morphism:
     return Morphism(dom.left, cod, Curried(dom.left, cod, f.cells, dom.right), proved=f.proved)
 
 
+@checked
 def uncurry(f: Morphism) -> Morphism:
     """From Z → X ⊸ Y to Z ⊗ X → Y."""
     if not isinstance(cod := unfold(f.cod), Hom):
@@ -91,18 +101,21 @@ def uncurry(f: Morphism) -> Morphism:
     return Morphism(dom, cod.codomain, Uncurried(dom, cod.codomain, f.cells), proved=f.proved)
 
 
+@checked
 def injection(x: Space, y: Space, side: int) -> Morphism:
     """X → X ⊕ Y for side 0, and Y → X ⊕ Y for side 1."""
     tag = side_name(side)
     return structural(tag, (x, y)[side], x + y, partial(_tag, tag), partial(_untag, tag))
 
 
+@checked
 def projection(x: Space, y: Space, side: int) -> Morphism:
     """X & Y → X for side 0, and X & Y → Y for side 1."""
     tag = side_name(side)
     return structural(f"π{side}", x & y, (x, y)[side], partial(_untag, tag), partial(_tag, tag))
 
 
+@checked
 def pair(f: Morphism, g: Morphism) -> Morphism:
     """⟨f, g⟩ : Z → X & Y."""
     require_same(f.dom, g.dom, "pair")
@@ -110,6 +123,7 @@ def pair(f: Morphism, g: Morphism) -> Morphism:
     return Morphism(f.dom, cod, Paired(f.dom, cod, (f.cells, g.cells)), proved=f.proved and g.proved)
 
 
+@checked
 def copair(f: Morphism, g: Morphism) -> Morphism:
     """[f, g] : X ⊕ Y → Z."""
     require_same(f.cod, g.cod, "copair")

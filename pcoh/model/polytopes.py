@@ -11,16 +11,16 @@ is zero on all of G. The norm of v in G^⊥⊥ is the largest ⟨v, y⟩ on that
 """
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import islice, product
 from typing import TypeAlias
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq
 
 from pcoh.algebra.budget import Exhausted
 
 Row: TypeAlias = tuple[fmpq, ...]
 
-EDGES = 2_000_000
+STEPS = 50_000_000
 
 
 def dot(u: Sequence[fmpq], v: Sequence[fmpq]) -> fmpq:
@@ -55,36 +55,37 @@ def polar_vertices(generators: Sequence[Row], n: int) -> list[Row]:
     """The extreme points of the polar, by double description: a simplex that holds it is cut by each generator."""
     units = [tuple(fmpq(int(i == j)) for j in range(n)) for i in range(n)]
     reach = 1 + sum((1 / max(g[i] for g in generators) for i in range(n)), fmpq())
-    normals = [*units, (1 / reach,) * n]
     # Each vertex, with the set of the constraints that are tight there as a bit mask.
-    vertices = {(fmpq(),) * n: (1 << n) - 1}
-    vertices |= {tuple(reach * x for x in unit): (2 << n) - 1 - (1 << i) for i, unit in enumerate(units)}
-    budget = EDGES
-    for g in generators:
-        cut = 1 << len(normals)
-        normals.append(g)
-        excess = {v: dot(g, v) - 1 for v in vertices}
-        inside, outside = [v for v in vertices if excess[v] < 0], [v for v in vertices if excess[v] > 0]
-        if (budget := budget - len(inside) * len(outside) - n * len(vertices)) < 0:
-            raise Exhausted(f"a polytope has too many vertices: {EDGES:,} pairs of them were tried")
-        kept = {v: tight | (0 if excess[v] else cut) for v, tight in vertices.items() if excess[v] <= 0}
-        for u, v in product(inside, outside):
-            shared = vertices[u] & vertices[v]
-            if shared.bit_count() >= n - 1 and _rank(normals, shared) == n - 1:
-                t = excess[u] / (excess[u] - excess[v])
-                kept[tuple(a + t * (b - a) for a, b in zip(u, v, strict=True))] = shared | cut
-        vertices = kept
-    return sorted(vertices)
+    vertices = [((fmpq(),) * n, (1 << n) - 1)]
+    vertices += [(tuple(reach * x for x in unit), (2 << n) - 1 - (1 << i)) for i, unit in enumerate(units)]
+    budget = STEPS
 
+    def spend(steps: int) -> None:
+        nonlocal budget
+        if (budget := budget - steps) < 0:
+            raise Exhausted(f"the vertices of a polytope were not found in {STEPS:,} steps")
 
-def _rank(normals: Sequence[Row], chosen: int) -> int:
-    return fmpq_mat([list(normal) for i, normal in enumerate(normals) if chosen >> i & 1]).rank() if chosen else 0
+    for i, g in enumerate(generators):
+        cut = 2 << (n + i)
+        measured = [(dot(g, v) - 1, v, tight) for v, tight in vertices]
+        inside, outside = [v for v in measured if v[0] < 0], [v for v in measured if v[0] > 0]
+        spend(len(inside) * len(outside) + 4 * n * len(vertices))
+        masks = [tight for _, tight in vertices]
+        vertices = [(v, tight | (0 if excess else cut)) for excess, v, tight in measured if excess <= 0]
+        for (below, u, one), (above, v, other) in product(inside, outside):
+            # Two vertices are adjacent when no third is on all the constraints that they share.
+            if (shared := one & other).bit_count() >= n - 1:
+                spend(len(masks) // 2)
+                if next(islice((mask for mask in masks if mask & shared == shared), 2, None), None) is None:
+                    t = below / (below - above)
+                    vertices.append((tuple(a + t * (b - a) for a, b in zip(u, v, strict=True)), shared | cut))
+    return sorted(v for v, _ in vertices)
 
 
 def maximal(vectors: Sequence[Row]) -> list[Row]:
     """Those that are below no other, which generate the same space."""
     kept: list[Row] = []
-    for v in sorted(set(vectors), reverse=True):
+    for v in sorted(vectors, reverse=True):
         if not any(all(a <= b for a, b in zip(v, u, strict=True)) for u in kept):
             kept.append(v)
     return kept

@@ -107,6 +107,8 @@ class Flat(Space):
 
 def distinct(points: Iterable[object]) -> Multiset:
     """A finite web. Its points must be able to key one dictionary."""
+    if not isinstance(points, Iterable):
+        raise PcohError(f"a finite web is a list of points, such as range(3), and not {points!r}")
     web = Multiset(map(as_point, points))
     if len(set(web)) < len(web):
         raise PcohError(f"the points of a web must differ, and to Python true is 1 and false is 0: {web}")

@@ -58,6 +58,11 @@ def test_fix_denotes_the_least_fixpoint():
     assert morphism(body).fixpoint()[()] == pcoh.denote(f"fix ({body})").mass
 
 
+def test_a_fixpoint_that_does_not_close_is_enclosed():
+    entry = morphism("\\x: nat. if flip then 0 else succ x").fixpoint()[3]
+    assert Rational(1, 16) in entry and entry.width * 10**15 < 1
+
+
 def test_expected_uses_of_a_program():
     q = Symbol("q")
     uses = morphism(

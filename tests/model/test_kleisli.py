@@ -117,6 +117,11 @@ def test_the_value_is_that_of_the_series_and_not_of_the_formula():
     assert isinstance(on_one(1 - sqrt(1 - t))([2])[()], Bounds)
 
 
+def test_a_formula_that_is_zero_over_zero_at_the_origin():
+    assert on_one((1 - sqrt(1 - 4 * t)) / (2 * t))[[()] * 20, ()] == comb(40, 20) // 21
+    assert on_bool((sqrt(1 - f) - sqrt(1 - t)) / (t - f))["[true, false] -> ()"] == Rational(1, 16)
+
+
 def test_tails_on_nat():
     zero, rest = symbols("x_0 x_ge1")
     retry = Kleisli.from_function(Nat, Nat, {7: rest / (1 - zero)})

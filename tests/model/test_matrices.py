@@ -94,6 +94,12 @@ def test_bad_entries_are_refused(entries):
         Morphism(One, One, entries)
 
 
+def test_an_argument_of_the_wrong_kind_is_refused():
+    for call in lambda: bang(Bool), lambda: identity(3), lambda: curry(Vector(Bool)), lambda: Flat(3):
+        with pytest.raises(PcohError):
+            call()
+
+
 def test_symbolic_entries():
     noise = Morphism(Bool, Bool, [[p, 1 - p], [1 - p, p]])
     assert (noise >> noise)["true -> false"] == 2 * p * (1 - p)
@@ -137,7 +143,7 @@ def test_morphisms_are_immutable_pickle_and_escape_their_text():
     with pytest.raises(AttributeError):
         f.dom = Nat
     html = Morphism(Flat([0], "<i>"), Nat >> Nat, {}, name="<b>")._repr_html_()
-    assert "<b>" not in html and "<i>" not in html and "0 -&gt; 1" in html and "…" in html
+    assert "&lt;b&gt; : &lt;i&gt;" in html and "0 → 1" in html and "…" in html
 
 
 def test_equality_of_infinite_matrices_is_refused_with_advice():

@@ -95,6 +95,19 @@ def test_series_that_are_not_morphisms_have_a_witness(expression):
     assert witness.mass <= 1 and expression.subs({t: witness[True], f: witness[False]}) > 1
 
 
+def test_outcomes_with_different_denominators():
+    def check(left, right):
+        return Kleisli.from_function(Bool, Bool, {True: left, False: right}, {t: True, f: False}).is_morphism()
+
+    assert check(t / (2 - f), f / (2 - t)) and check(t / (1 - f) / 2, f / (1 - t) / 2)
+    assert not check(t / (1 - f), f / (9 - t)) and not check(t / (1 - 2 * f) ** 2 / 1000, f / (2 - t))
+    assert not check(t / (1 - t - f) ** 2 / 1000, 0)
+
+
+def test_a_composite_of_morphisms_is_one():
+    assert (on_bool(t / (1 - f)) >> Kleisli.from_function(One, One, 1 / (3 - t) ** 2, {t: ()})).is_morphism()
+
+
 def test_a_sum_that_touches_one_at_an_irrational_point_is_settled():
     # The polynomial is 1 − (2t² − 1)²/8 on t + f = 1, written with non-negative coefficients.
     touching = ((t + f) ** 4 - (2 * t**2 - (t + f) ** 2) ** 2 / 8).expand()

@@ -15,13 +15,16 @@ from pcoh.algebra import numbers
 from pcoh.algebra.algebraic import DEGREE_LIMIT, least_positive_root
 from pcoh.algebra.budget import Budget
 from pcoh.algebra.numbers import INFINITY, Bounds, Infinity, Number
-from pcoh.algebra.rational import Weight, sign
+from pcoh.algebra.rational import RationalFunction, Weight, sign
 from pcoh.errors import PcohError
 from pcoh.model.analytic.jets import done
 from pcoh.model.analytic.limits import RAY, at_end, critical, never_zero
 from pcoh.model.analytic.series import Exponents, Ring, Scope, Series, constant, has_unknowns
 from pcoh.model.entries import ONE, ZERO, as_weight, from_sympy, indeterminates
 from pcoh.trampoline import Recursion, run
+
+# The highest order to which a denominator is expected to vanish at 0.
+VANISHING = 8
 
 Polynomial: TypeAlias = dict[tuple[int, ...], Weight]
 
@@ -180,9 +183,28 @@ def taylor(expression: Any, centre: Mapping[Any, Number], orders: Mapping[Any, i
 @lru_cache(maxsize=256)
 def _homogeneous(expression: Any, variables: tuple[Any, ...], degree: int) -> dict[tuple[int, ...], Number]:
     """The terms of one degree at 0, where the formula may be 0/0."""
+    if (found := _by_division(expression, variables, degree)) is not None:
+        return found
     scale = sympy.Dummy(positive=True)
     try:
         start = expression.xreplace({x: scale * x for x in variables}).series(scale, 0, degree + 1).removeO()
         return terms_of(sympy.cancel(sympy.Poly(sympy.expand(start), scale).coeff_monomial(scale**degree)), variables)
     except (sympy.PolynomialError, sympy.PoleError, NotImplementedError, TypeError, ValueError):
         raise PcohError(f"{expression} has no power series at 0 that can be found") from None
+
+
+def _by_division(expression: Any, variables: tuple[Any, ...], degree: int) -> dict[tuple[int, ...], Number] | None:
+    """Each variable x is ε·x, and a power of ε cancels. This is far quicker than SymPy's `series`."""
+    step = (ring := Ring()).variable(degree + VANISHING)
+    values = {x: {step.power(1): from_sympy(x)} for x in variables}
+    top, bottom = (_expand(ring, part, values) for part in sympy.together(expression).as_numer_denom())
+    if not top or not bottom or (order := min(bottom)) > min(VANISHING, *top):
+        return None
+    if not all(isinstance(c, fmpq | RationalFunction) for c in (*top.values(), *bottom.values())):
+        return None
+    parts: list[Any] = []
+    for n in range(order, order + degree + 1):
+        known = sum((part * bottom.get(n - k, ZERO) for k, part in enumerate(parts)), ZERO)
+        parts.append((top.get(n, ZERO) - known) / bottom[order])
+    last = numbers.to_sympy(parts[-1])
+    return terms_of(last, variables) if last.is_polynomial(*variables) else None

@@ -46,9 +46,9 @@ def _read(dom: Space, cod: Space, function: Any, variables: Mapping[Any, Any] | 
         raise PcohError(f"give a dictionary with an expression for each point of {cod}")
     outcomes = {}
     for b, value in (function if isinstance(function, Mapping) else {(): function}).items():
-        if isinstance(number := as_number(value), numbers.Bounds):
-            raise PcohError("a closed form is exact, and cannot be bounds")
-        if not numbers.is_zero(number):
+        if isinstance(value, str | numbers.Bounds):
+            raise PcohError(f"a closed form is a SymPy expression, and not {value!r}")
+        if not numbers.is_zero(number := as_number(value)):
             outcomes[point_of(cod, b)] = numbers.to_sympy(number)
     if variables is None:
         named = variables_of(dom, "x", outcomes.values())

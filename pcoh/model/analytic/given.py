@@ -115,7 +115,14 @@ class Given(Action):
             and (found := (yield sum_over(x.ring, moving, about_centre))) is not None
         ):
             return found
-        return (yield sum_over(x.ring, entries, lambda m: done(constant(self.entry(m, b))))) or {}
+
+        def at_zero(m: Multiset) -> Recursion[Series | None]:
+            # An infinite sum meets the same multisets for every b.
+            if centre and not self.cod.web.is_small:
+                self.row(m)
+            return done(constant(self.entry(m, b)))
+
+        return (yield sum_over(x.ring, entries, at_zero)) or {}
 
     def _taylor(self, centre: Mapping[Point, Number], m: Multiset, b: Point) -> Number | None:
         if not m and (applied := self._applied(centre)) is not None:

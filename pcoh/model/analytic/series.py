@@ -123,7 +123,7 @@ class Ring:
         infinite = any(0 in value for value in values)
         budget = MONOMIALS
         if infinite:
-            budget = min(INFINITE_MONOMIALS, self._spare)
+            budget = len(values) + min(INFINITE_MONOMIALS, max(self._spare, 0))
             self.reason = "an infinite sum over multisets, of which only the smallest were added"
         terms = []
         pending: deque[tuple[Exponents, Series]] = deque([((), constant(ONE))])

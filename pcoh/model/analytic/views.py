@@ -1,16 +1,18 @@
 """An action seen as a matrix !X → Y, and its value on a vector seen as a vector."""
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
-from pcoh.algebra.numbers import Number
+from pcoh.algebra.budget import Budget
+from pcoh.algebra.numbers import Bounds, Number, add, enclosure, is_symbolic, subtract
 from pcoh.model.analytic.actions import Action, solved
 from pcoh.model.analytic.given import Given
 from pcoh.model.analytic.jets import Jet, done
 from pcoh.model.analytic.series import Ring, constant
 from pcoh.model.cells import Cells, Line, Ones
-from pcoh.model.composition import compose
-from pcoh.model.entries import ZERO
+from pcoh.model.composition import TERMS, compose
+from pcoh.model.entries import ONE, ZERO
 from pcoh.model.exponential import Promotion
 from pcoh.model.spaces import One
 from pcoh.trampoline import run
@@ -40,10 +42,20 @@ class Matrix(Cells):
 class Value(Cells):
     action: Action
     argument: Cells
+    # Known to be a subprobability, so that the other entries bound one from above.
+    substochastic: bool = False
 
     def entry(self, a: Any, b: Any) -> Number:
+        (value,) = self._at([b])
+        if not (self.substochastic and isinstance(value, Bounds) and value.upper > 1):
+            return value
+        others = self._at([point for point in islice(self.cod.web, TERMS) if point != b])
+        left = subtract(ONE, add(*(enclosure(n, Budget.digits).lower for n in others if not is_symbolic(n))))
+        return Bounds(value.lower, enclosure(left, Budget.digits).rounded(Budget.digits).upper, value.reason)
+
+    def _at(self, points: list[Any]) -> list[Number]:
         jet = jet_of(Ring(), self)
-        return jet.ring.solve([run(jet.at(b)).get(0, ZERO)])[0]
+        return jet.ring.solve([run(jet.at(b)).get(0, ZERO) for b in points])
 
     def _row(self, a: Any) -> Line:
         return solved(jet_of(Ring(), self))
