@@ -90,6 +90,7 @@ class Chain:
         redex, context = self.rules.focus(term, None)
         n = redex.parts[0].constant
         high, weight = min(n, low + WIDEST_MOVE), fmpq(1, n - low)
+        self.store.work += high - low
         moves = [((self.draw, term, high), weight * (n - high))] if high < n else []
         for k in range(low, high):
             moves += self._advance(self.rules.result(redex, self.store.constant(k)), context, weight)
@@ -110,6 +111,7 @@ class Chain:
     def _advance(self, node: Node, context: Frame | None, weight: Any = ONE) -> list[tuple[State, Any]]:
         """The move that makes all certain steps up to a value, an effect or a recursion; none if they reach Ω."""
         rules, stops = self.rules, self.stops
+        self.store.work += 1
         node, context = rules.focus(node, context, stops)
         for _ in range(LONGEST_MOVE):
             if node.is_value:

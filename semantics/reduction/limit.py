@@ -18,7 +18,7 @@ from pcoh.semantics.reduction.results import on_points, require_observable
 from pcoh.semantics.syntax.terms import TypedProgram
 
 TRIAL = 12  # a first attempt has this part of the budget
-NODES_PER_STATE = 8  # what `enclose` is told that a state is worth
+NODES_PER_STATE = 6  # what `enclose` is told that a state is worth
 # Bounds that are this good this soon come from a thin tail, whose end more work is unlikely to reach.
 PROBE = Budget(states=70_000, digits=20)
 
@@ -88,7 +88,7 @@ def _lumped(program: TypedProgram, budget: Budget, at: Sequence[Any], reason: st
     work = budget.states // (2 if at else TRIAL)
     chain = LumpedChain(program, at)
     found = _Attempt(chain, budget).solve(work)
-    if found is None and chain.top < chain.largest:  # it may compare a number with one of its own constants
+    if found is None and chain.top < chain.largest < work:  # it may compare a number with one of its own constants
         chain = LumpedChain(program, at, chain.largest)
         found = _Attempt(chain, budget).solve(work)
     if found is None or not is_lumped(found.outcomes):

@@ -17,6 +17,8 @@ from pcoh.algebra.budget import Budget, Exhausted, progress
 from pcoh.algebra.chains.distribution import Distribution
 from pcoh.algebra.chains.explore import Exploration, require_numeric
 from pcoh.algebra.chains.states import ONE, State
+from pcoh.algebra.chains.table import _no_collection
+from pcoh.algebra.components import components
 from pcoh.algebra.numbers import Number, add, is_zero
 from pcoh.algebra.rational import Weight
 from pcoh.algebra.solve import enclosing_solution, least_solution
@@ -25,6 +27,7 @@ from pcoh.algebra.system import System
 FIRST_ROUND = 32
 # A state costs more here than where it is only tabulated, as every round solves it again.
 STATES_PER_WORK = 16
+NONLINEAR_EFFORT, DISTANT_EFFORT = 50, 12
 ZERO = fmpq()
 
 
@@ -70,26 +73,30 @@ def enclose(
     how much work the heads have done so far, in states, if they do any that the states' own numbers do not show.
     """
     exploration, enclosure = Exploration(start, spent), _Enclosure(stochastic)
-    work, reached = FIRST_ROUND, 0
-    while True:
-        exploration.advance(work)
-        progress.get()("enclosing", exploration.work)
-        system, cut = exploration.system(stochastic)
-        values, wanted = list(exploration.outcomes), list(exploration.outcomes.values())
-        precision = 30 + reached * 5 // 2
-        if exploration.finished:  # no round follows this one
-            precision = max(precision, budget.digits + 10)
-        if cut is None and (exact := _exactly(values, wanted, system, budget.digits)):
-            return exact
-        found = enclosing_solution(system, wanted if cut is None else [*wanted, cut], precision)
-        unknown = ZERO if cut is None else found.pop().upper
-        enclosure.narrow(dict(zip(values, found, strict=True)), unknown)
-        reached = _digits(enclosure.mass.width if stochastic else unknown, enclosure.mass.lower)
-        exploration.work += len(system.equations) * precision >> 11
-        while work <= exploration.work:
-            work *= 2
-        if exploration.finished or reached > budget.digits or work > budget.states // STATES_PER_WORK:
-            return enclosure.distribution(reason or exploration.refusal or "", budget.digits + 3)
+    work, reached, allowed = FIRST_ROUND, 0, budget.states // STATES_PER_WORK
+    with _no_collection():
+        while work == FIRST_ROUND or (work <= allowed and reached <= budget.digits and not exploration.finished):
+            exploration.advance(work)
+            progress.get()("enclosing", exploration.work)
+            system, cut = exploration.system(stochastic)
+            values, wanted = list(exploration.outcomes), list(exploration.outcomes.values())
+            if cut is None:
+                if exact := _exactly(values, wanted, system, budget.digits):
+                    return exact
+            else:
+                wanted.append(cut)
+                if work > FIRST_ROUND and _effort(system, wanted) > allowed:
+                    break
+            precision = 30 + reached * 5 // 2
+            if exploration.finished:  # no round follows this one
+                precision = max(precision, budget.digits + 10)
+            found = enclosing_solution(system, wanted, precision)
+            unknown = ZERO if cut is None else found.pop().upper
+            enclosure.narrow(dict(zip(values, found, strict=True)), unknown)
+            reached = _digits(enclosure.mass.width if stochastic else unknown, enclosure.mass.lower)
+            exploration.work += len(system.equations) * precision >> 11
+            work = max(2 * work, 1 << exploration.work.bit_length())
+    return enclosure.distribution(reason or exploration.refusal or "", budget.digits + 3)
 
 
 def widen(found: Distribution, unknown: Weight, reason: str, stochastic: bool = True) -> Distribution:
@@ -108,6 +115,20 @@ def _exactly(values: list[Any], wanted: list[int], system: System, digits: int) 
     if any(isinstance(number, Bounds) for number in numbers):
         return None
     return Distribution({v: n for v, n in zip(values, numbers, strict=True) if not is_zero(n)}, add(*numbers))
+
+
+def _effort(system: System, wanted: list[int]) -> int:
+    """About how much work solving takes. Cycles cost more: most if they are not linear, or tie distant unknowns."""
+    equations, effort = system.equations, 0
+    for component in components(wanted, lambda i: [j for _, factors in equations[i] for j in factors]):
+        effort += 2 * len(component)
+        if len(component) > 1:
+            rank = {i: place for place, i in enumerate(sorted(component))}
+            ties = [(i, [rank[j] for j in js if j in rank]) for i in component for _, js in equations[i]]
+            if any(len(places) > 1 for _, places in ties):
+                effort += NONLINEAR_EFFORT * len(component)
+            effort += sum(min(abs(rank[i] - place), DISTANT_EFFORT) for i, places in ties for place in places)
+    return effort
 
 
 def _meet(a: Bounds, b: Bounds) -> Bounds:

@@ -14,6 +14,7 @@ from flint import fmpq
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.chains.states import CALL, ONE, RETURN, Moves, State
+from pcoh.algebra.chains.table import _length
 from pcoh.algebra.rational import RationalFunction, Weight
 from pcoh.algebra.system import Monomial, System
 from pcoh.errors import PcohError
@@ -162,7 +163,8 @@ class Exploration:
         if visit < len(self._states):
             self._equations[visit].append(way)
             return
-        size = _bits(state) >> 11
+        size = _length(state) >> 11
+        size += size * size >> 5  # long numbers are multiplied, too
         self.work += size
         self._states.append(state)
         self._owners.append(owner)
@@ -204,17 +206,6 @@ def require_numeric(weight: Weight) -> fmpq:
 
 def _depth(weight: Any) -> float:
     return max(log2(int(weight.q)) - log2(int(weight.p)), 0.0)
-
-
-def _bits(state: State) -> int:
-    """The length of the numbers in a state."""
-    bits = 0
-    for item in (*state[1], *state[2]) if state[0] is CALL else state:
-        if item.__class__ is int:
-            bits += item.bit_length()
-        elif item.__class__ is fmpq:
-            bits += item.height_bits()
-    return bits
 
 
 def _in_turns(moves: Moves) -> Moves:
