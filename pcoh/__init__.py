@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from pcoh.algebra.bounds import Bounds as Bounds
     from pcoh.api.entry import *  # noqa: F403
     from pcoh.errors import PcohError as PcohError
+    from pcoh.notebook.exercises import mark as mark
+    from pcoh.notebook.magics import load_ipython_extension as load_ipython_extension
+    from pcoh.notebook.sliders import slider as slider
+    from pcoh.plots.choice import plot as plot
     from pcoh.semantics.syntax import Program as Program
     from pcoh.semantics.syntax import load as load
     from pcoh.semantics.syntax import parse as parse
@@ -19,8 +23,15 @@ if TYPE_CHECKING:
 # A name is imported when it is first used, so that the command pays only for what it runs.
 _HOMES = {
     "pcoh.algebra.bounds": "Bounds",
-    "pcoh.api.entry": "adequacy assert_equivalent denote equations equivalent prob reduction_graph run step translate",
+    "pcoh.api.entry": (
+        "adequacy assert_equivalent certify denote equations equivalent explain invariance prob reduction_graph run step"
+        " translate verify"
+    ),
     "pcoh.errors": "PcohError",
+    "pcoh.notebook.exercises": "mark",
+    "pcoh.notebook.magics": "load_ipython_extension",
+    "pcoh.notebook.sliders": "slider",
+    "pcoh.plots.choice": "plot",
     "pcoh.semantics.syntax": "Program load parse",
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names.split()}

@@ -8,19 +8,24 @@ Each takes a program as source text, a `pathlib.Path`, or what `parse` or `load`
 - `digits`: how closely to enclose a value that is not exact.
 """
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.numbers import to_sympy
 from pcoh.api.denotations import denotation
 from pcoh.api.ground import Probabilities
+from pcoh.api.listings import Steps
 from pcoh.api.subject import Settings, Source, Subject, budget_of, program_of, settings_of
 from pcoh.errors import PcohError
 from pcoh.semantics.syntax import Program, parse, show
 
 if TYPE_CHECKING:
     from pcoh.api.adequacy import Adequacy
+    from pcoh.api.certificates import Verification
     from pcoh.api.equations import Equations
+    from pcoh.api.explanation import Explanation
+    from pcoh.api.invariance import Invariance
     from pcoh.api.runs import Runs
     from pcoh.proofs.equivalence import Verdict
 
@@ -87,6 +92,58 @@ def adequacy(
     return Adequacy(Subject.of(program, language, set, budget, digits))
 
 
+def invariance(
+    program: Source,
+    *,
+    entries: int = 30,
+    language: str | None = None,
+    set: Settings = None,
+    budget: int | None = None,
+    digits: int | None = None,
+) -> "Invariance":
+    """Compares ⟦M⟧ with Σ Prob(M, N)·⟦N⟧: as wholes where it can, and otherwise at the first non-zero `entries`."""
+    from pcoh.api.invariance import Invariance
+
+    _require_count("entries", entries, 1)
+    return Invariance(Subject.of(program, language, set, budget, digits), entries)
+
+
+def explain(
+    program: Source,
+    *,
+    language: str | None = None,
+    set: Settings = None,
+    budget: int | None = None,
+    digits: int | None = None,
+) -> "Explanation":
+    """The derivation of ⟦M⟧: the unknowns, their equations, why the solution is the least, and what follows."""
+    from pcoh.api.explanation import Explanation
+
+    return Explanation(Subject.of(program, language, set, budget, digits))
+
+
+def certify(
+    program: Source,
+    out: str | os.PathLike[str],
+    *,
+    language: str | None = None,
+    set: Settings = None,
+    budget: int | None = None,
+    digits: int | None = None,
+) -> None:
+    """Writes to the file `out` the equations of ⟦M⟧, their solution, and the evidence that it is the least."""
+    from pcoh.api.certify import write_certificate
+
+    write_certificate(Subject.of(program, language, set, budget, digits), out)
+
+
+def verify(path: str | os.PathLike[str]) -> "Verification":
+    """Checks the certificate in a file. The result is true if it is valid; one that cannot be read is an error."""
+    from pcoh.api.certificates import Verification
+
+    return Verification.of_file(path)
+
+
 def equivalent(
     left: Source,
     right: Source,
@@ -136,7 +193,7 @@ def step(program: Source, *, language: str | None = None, set: Settings = None) 
 
     typed = Subject.of(program, language, set).typed
     try:
-        return [(parse(show(term), language=typed.language), to_sympy(p)) for term, p in steps.step(typed)]
+        return Steps((parse(show(term), language=typed.language), to_sympy(p)) for term, p in steps.step(typed))
     except Exhausted as stop:
         raise PcohError(str(stop)) from None
 

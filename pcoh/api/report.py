@@ -1,19 +1,32 @@
 """How results look. Each describes itself once, as a `Report`, which is shown as text, LaTeX or HTML."""
 
-import html
+import re
+import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from pcoh.algebra.numbers import Bounds, Number, decimal, to_latex, to_text
+from pcoh.algebra.typeset import shortened, to_html
 from pcoh.errors import harmless
-from pcoh.model.display import latex_name
+from pcoh.markup import (
+    html_code,
+    html_formula,
+    html_math,
+    html_output,
+    html_remark,
+    html_table,
+    html_text,
+    latex_point,
+    latex_words,
+)
 
-# An abridged report shows this many rows, and numbers up to this many characters.
+# An abridged report shows this many rows.
 FEW_ROWS = 20
-_SHORT_NUMBER = 200
 _WIDEST_COLUMN = 64
+# TeX refuses a box that is much over five metres tall or wide.
+_TEX_ROWS, _TEX_NUMBER = 400, 1000
 
 
 @dataclass(frozen=True)
@@ -28,10 +41,11 @@ class Row:
 
 @dataclass(frozen=True)
 class Formula:
-    """A line of mathematics that is not a row of numbers."""
+    """A line of mathematics that is not a row of numbers. Without `html`, a notebook shows its text as code."""
 
     text: str
     latex: str
+    html: str = ""
 
 
 @dataclass(frozen=True)
@@ -46,10 +60,10 @@ class Report:
     sides: tuple[str, str] | None = None
     formulas: Sequence[Formula] = ()
 
-    def abridged(self) -> "Report":
+    def abridged(self, most: int = FEW_ROWS) -> "Report":
         count = max(len(self.rows), len(self.formulas))
-        notes = [f"Abridged: the first {FEW_ROWS} of {count:,} rows."] * (count > FEW_ROWS) + [*self.notes]
-        return replace(self, rows=self.rows[:FEW_ROWS], formulas=self.formulas[:FEW_ROWS], notes=notes)
+        notes = [f"Abridged: the first {most} of {count:,} rows."] * (count > most) + [*self.notes]
+        return replace(self, rows=self.rows[:most], formulas=self.formulas[:most], notes=notes)
 
     def text(self, whole: bool = True) -> str:
         cells = [(row.label, _text(row.number, whole), _beside(row, whole)) for row in (*self.rows, *self.totals)]
@@ -66,30 +80,30 @@ class Report:
         )
 
     def latex(self, whole: bool = True) -> str:
-        """An array for math mode, which needs amsmath."""
-        lines = [" & ".join([point_latex(row.label), *_latex(row, whole)]) for row in self.rows]
-        totals = [" & ".join([words_latex(row.label), *_latex(row, whole)]) for row in self.totals]
-        table = " \\\\[2pt]\n".join(lines + totals)
-        parts = [self.heading_latex, *(formula.latex for formula in self.formulas)]
+        """An array for math mode, which needs amsmath and amssymb."""
+        shown = self.abridged(_TEX_ROWS)
+        lines = [" & ".join(["", *map(latex_words, self.sides)])] if self.sides else []
+        lines += [" & ".join([latex_point(row.label), *_latex(row, whole)]) for row in shown.rows]
+        lines += [" & ".join([latex_words(row.label), *_latex(row, whole)]) for row in self.totals]
+        table = " \\\\[2pt]\n".join(lines)
+        parts = [self.heading_latex, *(formula.latex for formula in shown.formulas)]
         parts += [f"\\begin{{array}}{{l|ll}}\n{table}\n\\end{{array}}"] * bool(table)
-        return "\\begin{array}{l}\n" + " \\\\[4pt]\n".join([*parts, *map(words_latex, self.notes)]) + "\n\\end{array}"
+        parts += [latex_words(line) for note in shown.notes for line in textwrap.wrap(note, 72, break_on_hyphens=False)]
+        # The braces keep a line that starts with a bracket from being read as an option.
+        return "\\begin{array}{l}\n{}" + " \\\\[4pt]\n".join(parts) + "\n\\end{array}"
 
     def html(self) -> str:
-        lines = [_html_row(f"<code>{html.escape(row.label)}</code>", row) for row in self.rows]
-        lines += [_html_row(f"<em>{html.escape(row.label)}</em>", row) for row in self.totals]
-        if self.sides:
-            lines.insert(0, "<tr><th></th>" + "".join(f"<th>{html.escape(side)}</th>" for side in self.sides) + "</tr>")
-        formulas = "".join(rf"<div>\({html.escape(formula.latex)}\)</div>" for formula in self.formulas)
-        remarks = "".join(f'<div style="opacity: 0.75">{html.escape(note)}</div>' for note in self.notes)
-        return f"<div><code>{html.escape(self.heading)}</code>{formulas}<table>{''.join(lines)}</table>{remarks}</div>"
-
-
-def point_latex(label: str) -> str:
-    return r" \to ".join(map(latex_name, label.split(" -> ")))
-
-
-def words_latex(words: str) -> str:
-    return latex_name(words).replace(r"\mathsf", r"\mathrm", 1)
+        lines = [["", *(f"<b>{html_formula(side)}</b>" for side in self.sides)]] if self.sides else []
+        lines += [[html_formula(row.label), *_html(row, "#4c78a8")] for row in self.rows]
+        lines += [[f"<em>{html_text(row.label)}</em>", *_html(row, "#9a9a9a")] for row in self.totals]
+        used = [index for index, column in enumerate(zip(*lines, strict=False)) if any(column)]
+        heading, _, aside = self.heading.partition("  ")
+        return html_output(
+            f"{html_formula(heading)} &nbsp; {html_remark(aside)}" if aside else html_formula(heading),
+            *(html_math(f.html) if f.html else html_code(f.text) for f in self.formulas),
+            html_table([[line[index] for index in used] for line in lines]),
+            *(re.sub("`([^`]+)`", r"<code>\1</code>", html_remark(note)) for note in self.notes),
+        )
 
 
 def _beside(row: Row, whole: bool) -> str:
@@ -104,28 +118,24 @@ def _beside(row: Row, whole: bool) -> str:
 
 
 def _text(number: Number, whole: bool) -> str:
-    text = to_text(number)
-    if whole or len(text) <= _SHORT_NUMBER:
-        return text
-    return f"{text[:12]}…{text[-12:]} ({len(text):,} characters)"
+    return (None if whole else shortened(number)) or to_text(number)
 
 
 def _latex(row: Row, whole: bool) -> list[str]:
-    return [
-        to_latex(number) if whole or len(to_text(number)) <= _SHORT_NUMBER else words_latex(_text(number, False))
-        for number in (row.number, row.other)
-        if number is not None
-    ]
+    numbers = [number for number in (row.number, row.other) if number is not None]
+    shorts = [shortened(number, _TEX_NUMBER) if whole else shortened(number) for number in numbers]
+    return [latex_words(short) if short else to_latex(number) for number, short in zip(numbers, shorts, strict=True)]
 
 
-def _html_row(label: str, row: Row) -> str:
-    left = '<td style="text-align: left">'
+def _html(row: Row, colour: str) -> list[str]:
+    value = html_math(to_html(row.number))
+    if row.other is not None:
+        return [value, html_math(to_html(row.other))]
     share = decimal(row.number.lower if isinstance(row.number, Bounds) else row.number) if row.bar else None
-    width = f"{120 * min(1.0, float(share.replace('oo', 'inf'))):.1f}px" if share else "0"
-    bar = f'<div style="width: {width}; height: 0.9em; background: #4c78a8"></div>'
-    cells = [rf"\({html.escape(number)}\)" for number in _latex(row, whole=False)]
-    cells += [_beside(row, False), bar] if row.other is None else []
-    return "<tr>" + "".join(f"{left}{cell}</td>" for cell in (label, *cells)) + "</tr>"
+    width = 160 * min(1.0, float(share.replace("oo", "inf"))) if share else 0
+    bar = f'<div style="width:{width:.1f}px;height:12px;background-color:{colour}"></div>'
+    beside = _beside(row, False)
+    return [value, html_remark(beside) if beside else "", bar if width > 0 else ""]
 
 
 class Shown(ABC):

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from flint import fmpq
 
-from pcoh.algebra.numbers import Bounds, Number, to_sympy
+from pcoh.algebra.numbers import Bounds, Number
+from pcoh.api.listings import Entries
 from pcoh.api.report import Report, Row, Shown
 from pcoh.api.subject import ORDERS, Subject
+from pcoh.markup import latex_name
 from pcoh.model.points import Point, order, show_point
 from pcoh.model.spaces import Space, point_of
 from pcoh.semantics.syntax import show_type
@@ -61,7 +62,7 @@ class Result(Shown):
 
     def _report(self, rows: Sequence[Row], totals: Sequence[Row], notes: Sequence[str]) -> Report:
         from pcoh.semantics.checking.notes import notes as remarks
-        from pcoh.semantics.syntax.latex import latex_name, latex_type
+        from pcoh.semantics.syntax.latex import latex_type
 
         subject, (name, name_latex) = self._subject, self._name()
         language = self.program.language
@@ -92,7 +93,7 @@ def in_order(points: Iterable[Point]) -> list[Point]:
 
 
 def public(numbers: Mapping[Point, Number]) -> Mapping[Point, Any]:
-    return MappingProxyType({point: to_sympy(number) for point, number in numbers.items()})
+    return Entries(numbers)
 
 
 def rows_of(numbers: Mapping[Point, Number], bar: bool) -> list[Row]:

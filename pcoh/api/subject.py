@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -57,6 +57,19 @@ def exact(value: object) -> fmpq:
 
 def settings_of(settings: Settings) -> dict[str, fmpq]:
     return {str(name): exact(value) for name, value in (settings or {}).items()}
+
+
+def settings_in(words: Iterable[str]) -> dict[str, str]:
+    """What each `--set` gave."""
+    settings = {}
+    for setting in words:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise PcohError(f"--set takes NAME=VALUE, as in --set p=1/3, not `{abridged(setting)}`")
+        if name.strip() in settings:
+            raise PcohError(f"--set gives `{abridged(name)}` two values")
+        settings[name.strip()] = value
+    return settings
 
 
 def budget_of(budget: int | None, digits: int | None) -> Budget:

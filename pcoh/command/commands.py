@@ -1,12 +1,14 @@
 """One function a command. Each gives the text to print and the exit status."""
 
 import json
+import os
 import sys
 from argparse import Namespace
 from typing import Any
 
 from pcoh.api import entry
 from pcoh.api.ground import GroundResult
+from pcoh.api.subject import settings_in
 from pcoh.errors import PcohError, abridged
 from pcoh.semantics.syntax import Program, load, parse, parse_bytes
 
@@ -30,23 +32,31 @@ def _programs(options: Namespace, count: int) -> list[Program]:
 
 
 def _keywords(options: Namespace) -> dict[str, Any]:
-    settings = {}
-    for setting in options.set:
-        name, equals, value = setting.partition("=")
-        if not equals:
-            raise PcohError(f"--set takes NAME=VALUE, as in --set p=1/3, not `{abridged(setting)}`")
-        if name.strip() in settings:
-            raise PcohError(f"--set gives `{abridged(name)}` two values")
-        settings[name.strip()] = value
     limits = {name: getattr(options, name) for name in ("budget", "digits") if name in options}
-    return {"set": settings, **limits}
+    return {"set": settings_in(options.set), **limits}
 
 
 def _shown(result: Any, options: Namespace, **query: Any) -> str:
     if options.json:
-        return json.dumps(result.to_json(**query), indent=2, ensure_ascii=False)
-    report = result.report(**query)
-    return str(report.latex() if getattr(options, "latex", False) else report.text())
+        text = json.dumps(result.to_json(**query), indent=2, ensure_ascii=False)
+    elif getattr(options, "latex", False):
+        text = f"\\ensuremath{{{result.report(**query).latex()}}}"
+    else:
+        text = result.report(**query).text()
+    if getattr(options, "plot", None) is not None or getattr(options, "picture", None):
+        _save_picture(result, options)
+    return text
+
+
+def _save_picture(result: Any, options: Namespace) -> None:
+    from pcoh.plots.choice import plot
+
+    if options.plot is None:
+        raise PcohError("--picture says which picture --plot FILE saves; give both")
+    files = [text for kind, text in options.sources if kind == "file" and text != "-"]
+    if os.path.exists(options.plot) and any(os.path.samefile(options.plot, file) for file in files):
+        raise PcohError(f"--plot would overwrite the program `{abridged(options.plot)}`")
+    plot(result, options.picture).save(options.plot)
 
 
 def _queried(result: Any, options: Namespace) -> Output:
@@ -75,6 +85,20 @@ def prob(options: Namespace) -> Output:
 def adequacy(options: Namespace) -> Output:
     result = entry.adequacy(*_programs(options, 1), **_keywords(options))
     return _shown(result, options), int(result.verdict == "violated")
+
+
+def invariance(options: Namespace) -> Output:
+    result = entry.invariance(*_programs(options, 1), entries=options.entries, **_keywords(options))
+    return _shown(result, options), int(result.verdict == "violated")
+
+
+def explain(options: Namespace) -> Output:
+    return _shown(entry.explain(*_programs(options, 1), **_keywords(options)), options), 0
+
+
+def verify(options: Namespace) -> Output:
+    result = entry.verify(options.file)
+    return _shown(result, options), int(not result)
 
 
 def equiv(options: Namespace) -> Output:

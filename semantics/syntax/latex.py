@@ -5,9 +5,9 @@ r"""Terms and types as the papers print them, in the LaTeX that pdflatex and Mat
 \lambda x^{\mathsf{nat}}.\, x \oplus \Omega
 """
 
-import unicodedata
 from functools import partial
 
+from pcoh.markup import latex_name
 from pcoh.semantics.syntax.notation import Notation
 from pcoh.semantics.syntax.printer import lines
 from pcoh.semantics.syntax.program import Program
@@ -15,19 +15,6 @@ from pcoh.semantics.syntax.terms import Language, Term, TypedProgram
 from pcoh.semantics.syntax.type_printer import write_type
 from pcoh.semantics.syntax.types import Type, TypeVariable
 
-_GREEK = (
-    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau upsilon"
-)
-_LETTERS = {
-    **{chr(0x3B1 + index): f"\\{name} " for index, name in enumerate(f"{_GREEK} varphi chi psi omega".split())},
-    **{letter: f"\\{unicodedata.name(letter).split()[-1].title()} " for letter in "ΓΔΘΞΠΣΥΦΨΩ"},
-    **{chr(0x2080 + digit): f"{{}}_{digit}" for digit in range(10)},
-    **{"Λ": "\\Lambda ", "ο": "o", "_": "\\_", "'": "{}'"},
-}
-_ACCENTS = {
-    **{"\u0300": "grave", "\u0301": "acute", "\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"},
-    **{"\u0306": "breve", "\u0307": "dot", "\u0308": "ddot", "\u030a": "mathring", "\u030c": "check"},
-}
 _OPERATORS = {
     **{symbol: symbol for symbol in "=<>+-/"},
     **{"⊕": r"\oplus", "||": r"\lor", "&&": r"\land", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq"},
@@ -80,18 +67,3 @@ def latex_type(type: Type, language: Language = "ppcf") -> str:
     forms = _TYPES | {"->": r"{} \multimap {}" if linear else r"{} \to {}"}
     forms["*"] = r"{} \otimes {}" if linear else r"{} \times {}"
     return write_type(type, forms, lambda x: latex_name(x.name, "mathit" if isinstance(x, TypeVariable) else "mathsf"))
-
-
-def latex_name(name: str, font: str = "mathit") -> str:
-    """A letter that pdflatex has no glyph for is shown as its code point."""
-    if len(name) == 1 and name.isascii() and name.isalpha() and font == "mathit":
-        return name
-    written: list[str] = []
-    for character in unicodedata.normalize("NFD", name):
-        if character in _ACCENTS and written:
-            written[-1] = f"\\{_ACCENTS[character]}{{{written[-1]}}}"
-        elif character.isascii() and character.isalnum():
-            written.append(character)
-        else:
-            written.append(_LETTERS.get(character, f"\\langle {ord(character):04X}\\rangle "))
-    return f"\\{font}{{{''.join(written)}}}"

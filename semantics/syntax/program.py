@@ -55,6 +55,11 @@ class Program:
     def __repr__(self) -> str:
         return f"pcoh.parse({str(self)!r}, language={self.language!r})"
 
+    def _repr_html_(self) -> str:
+        from pcoh.semantics.syntax.typeset import html
+
+        return html(self)
+
     def _repr_latex_(self) -> str:
         from pcoh.semantics.syntax.latex import latex
 

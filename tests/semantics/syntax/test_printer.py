@@ -5,10 +5,11 @@ from flint import fmpq
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pcoh.markup import latex_name
 from pcoh.semantics.checking import check
 from pcoh.semantics.syntax import parse, show
 from pcoh.semantics.syntax import terms as t
-from pcoh.semantics.syntax.latex import latex, latex_name, latex_type
+from pcoh.semantics.syntax.latex import latex, latex_type
 from pcoh.semantics.syntax.renaming import alpha_equal
 from pcoh.semantics.syntax.traversal import children, free_variables, rebuild
 from tests.semantics.samples import SAMPLES

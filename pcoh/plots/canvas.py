@@ -1,0 +1,92 @@
+"""What every picture shares: the figure, its colours, and the way from exact numbers and users' text to the page."""
+
+import io
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+from PIL import Image
+
+from pcoh.algebra.numbers import Bounds, Infinity, Number, decimal, enclosure, is_symbolic, to_text
+from pcoh.errors import PcohError, abridged, harmless
+
+BLUE, ORANGE, RED, GREY, INK = "#4c78a8", "#f58518", "#d1434b", "#9a9a9a", "#222222"
+COLOURS = (BLUE, ORANGE, "#54a24b", "#b279a2", "#72b7b2", "#9d755d")
+_SHOWN_DPI, _SCREEN_DPI = 144, 90
+_LARGEST = 10**300
+
+
+class Picture(Figure):
+    """A Matplotlib figure that shows itself in a notebook, and that pyplot does not hold on to."""
+
+    def __init__(self, width: float = 6.4, height: float = 3.6, description: str = "", fitted: bool = True) -> None:
+        super().__init__(figsize=(width, height), layout="compressed" if fitted else None, facecolor="white")
+        self.description = description
+
+    def panel(self, *place: Any, **options: Any) -> Any:
+        axes = self.add_subplot(*place, **options)
+        axes.spines[["top", "right"]].set_visible(False)
+        return axes
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """In the format that the ending names. A file that is there is replaced only by a whole picture."""
+        target, formats = Path(os.path.realpath(path)), ("png", "svg", "pdf")
+        if (ending := Path(path).suffix[1:].lower()) not in formats:
+            raise PcohError(f"a picture's file ends in .png, .svg or .pdf, and `{abridged(str(path))}` does not")
+        try:
+            with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+                self.savefig(draft := Path(folder, "picture"), format=ending, dpi=_SHOWN_DPI, bbox_inches="tight")
+                draft.replace(target)
+        except OSError as error:
+            raise PcohError(f"cannot write `{abridged(str(path))}`: {error.strerror}") from None
+
+    def __repr__(self) -> str:
+        return f"<a picture of {self.description}>"
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        """With a palette, which makes a saved notebook a third of the size."""
+        full, small = io.BytesIO(), io.BytesIO()
+        self.savefig(full, format="png", dpi=_SHOWN_DPI, bbox_inches="tight")
+        image = Image.open(full).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+        image.save(small, "png")
+        return small.getvalue(), {"width": image.width * _SCREEN_DPI // _SHOWN_DPI}
+
+
+def legible(text: str, longest: int = 60) -> str:
+    """Never read as mathematics; and a character that the font lacks is shown as its code point."""
+    font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
+    text = abridged(harmless(text), longest).replace("$", r"\$")
+    return "".join(c if font.get_char_index(ord(c)) else f"⟨{ord(c):04X}⟩" for c in text)
+
+
+def ends(number: Number) -> tuple[float, float]:
+    """The same float twice, unless the number is only enclosed."""
+    if is_symbolic(number):
+        raise PcohError(f"`{abridged(to_text(number))}` has no size to draw; give its symbols values with --set")
+    bounds = enclosure(number, 12)
+    lower, upper = (
+        float("inf" if end > 0 else "-inf") if isinstance(end, Infinity) or abs(end) > _LARGEST else float(end)
+        for end in (bounds.lower, bounds.upper)
+    )
+    return (lower, upper) if isinstance(number, Bounds) else (lower, lower)
+
+
+def caption(number: Number) -> str:
+    """A short exact value as it is, a long one rounded and marked so, and bounds as bounds."""
+    if isinstance(number, Bounds):
+        return f"in {number.rounded(3)}".replace("oo", "∞")
+    text = to_text(number)
+    if text == "oo":
+        return "∞"
+    return legible(text, 24) if is_symbolic(number) or len(text) <= 9 else f"≈ {decimal(number, 4)}"
+
+
+def curve(axes: Any, xs: Any, numbers: list[Number], label: str, colour: str, **style: Any) -> None:
+    """Where the numbers are only enclosed, a band between their bounds."""
+    lowers, uppers = zip(*map(ends, numbers), strict=True)
+    if enclosed := any(isinstance(number, Bounds) for number in numbers):
+        axes.fill_between(xs, lowers, uppers, color=colour, alpha=0.2, linewidth=0)
+    axes.plot(xs, lowers, color=colour, label=label + " (bounds)" * enclosed, **style)
