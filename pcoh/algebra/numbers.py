@@ -238,14 +238,19 @@ def _apply(operation: Callable[[Any, Any], Any], numbers: Sequence[Number]) -> N
 
         return combine(operation, operands)
     try:
-        return reduce(lambda a, b: _on_constants(operation, a, b), operands)
+        return on_extended(operation, operands)
     except Exhausted as stop:
         return _on_bounds(operation, operands, str(stop))
 
 
-def _on_constants(operation: Callable[[Any, Any], Any], a: Any, b: Any) -> Any:
+def on_extended(operation: Callable[[Any, Any], Any], operands: Sequence[Any]) -> Any:
+    """An operation folded over elements of an ordered field, and ±∞."""
+    return reduce(lambda a, b: _on_two(operation, a, b), operands)
+
+
+def _on_two(operation: Callable[[Any, Any], Any], a: Any, b: Any) -> Any:
     if operation is operator.sub:
-        return a + -b
+        return a if a == INFINITY else a + -b
     if operation is operator.truediv:
         if isinstance(a, Infinity) and isinstance(b, Infinity):
             raise ArithmeticError("∞/∞ has no value")

@@ -10,7 +10,7 @@ from typing import Any
 import sympy
 from flint import fmpq, fmpq_poly, fmpz
 
-from pcoh.algebra.algebraic import Algebraic, Real
+from pcoh.algebra.algebraic import Algebraic, Real, least_positive_root
 from pcoh.algebra.expressions import expression
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight, quotient
 
@@ -76,11 +76,11 @@ class Radicals:
         radius, ratio = sympy.sqrt(expression(size)), expression(-q / (2 * size))
         if positive:
             return 2 * radius * sympy.sinh(sympy.asinh(ratio / radius) / 3)
+        discriminant = 4 * size**3 - q * q
+        self.guards.append(discriminant)
         if value * value < self.at(size):
             return -2 * radius * sympy.sin(sympy.asin(ratio / radius) / 3)
         side = 1 if value > 0 else -1
-        discriminant = 4 * size**3 - q * q
-        self.guards.append(discriminant)
         outer, inner = (sympy.cos, sympy.acos) if self.at(discriminant) > 0 else (sympy.cosh, sympy.acosh)
         return 2 * side * radius * outer(inner(side * ratio / radius) / 3)
 
@@ -103,8 +103,6 @@ def _combined(shift: Weight, scale: Weight, radical: Any) -> Any:
 
 def _quartic(r: fmpq, q: fmpq, p: fmpq, value: Real) -> Any:
     """y⁴ + py² + qy + r is (y² + sy + a)(y² − sy + b), in square roots if its resolvent has a rational root s²."""
-    from pcoh.algebra.algebraic import least_positive_root
-
     for square, _ in fmpq_poly([-q * q, p * p - 4 * r, 2 * p, 1]).roots():
         if square > 0 and (root := least_positive_root([-square, fmpq(), fmpq(1)])):
             for s in root, -root:
