@@ -29,7 +29,8 @@ def precisions(start: int = 64) -> Iterator[int]:
 @lru_cache(maxsize=256)
 def _real_roots(coefficients: tuple[fmpz, ...], bits: int) -> list[arb]:
     with ctx.workprec(bits):
-        return [root.real for root, _ in fmpz_poly(list(coefficients)).complex_roots() if root.imag.is_zero()]
+        found: Any = fmpz_poly(list(coefficients)).complex_roots()
+        return [root.real for root, _ in found if root.imag.is_zero()]
 
 
 def real_roots(polynomial: fmpz_poly, bits: int = 64) -> list[arb]:
@@ -69,7 +70,7 @@ class Field:
             result = (result * inner + coefficient) % self.modulus
         return result
 
-    def coordinates(self, number: Real) -> fmpq_poly:
+    def coordinates(self, number: Real | int | fmpz) -> fmpq_poly:
         """A number of this field, or of a field that was joined to make it, as a polynomial in θ."""
         if not isinstance(number, Algebraic):
             return fmpq_poly([number])
@@ -181,7 +182,7 @@ def _from_coordinates(field: Field, coordinates: list[fmpq]) -> Algebraic:
 
 @lru_cache(maxsize=256)
 def _minimal_polynomial(field: Field, coordinates: tuple[fmpq, ...]) -> fmpz_poly:
-    if coordinates == (0, 1):
+    if coordinates == (fmpq(0), fmpq(1)):
         return field.modulus.numer()
     # The first power that depends on the earlier ones gives the polynomial.
     echelon, rank = field.powers(fmpq_poly(list(coordinates)), field.degree + 1).rref()
@@ -232,7 +233,7 @@ def least_positive_root(coefficients: Sequence[Real]) -> Real | None:
     """Of the polynomial with these coefficients, the constant first; None if it has no positive root."""
     base = common_field(coefficients)
     if base is None:
-        polynomial = fmpq_poly(list(coefficients)).numer()
+        polynomial = fmpq_poly([c for c in coefficients if not isinstance(c, Algebraic)]).numer()
         if polynomial.degree() * polynomial.height_bits() > EXTENSION_LIMIT or polynomial.degree() > 8 * DEGREE_LIMIT:
             raise Exhausted(f"an equation has degree {polynomial.degree()} and is too long to factor")
         least = min((root for root in roots(polynomial) if root > 0), default=None)

@@ -89,8 +89,10 @@ def _fraction(function: RationalFunction) -> Any:
             if min(factor.terms(), key=lambda term: sum(term[0]))[1] < 0:
                 factor, scale = -factor, scale * (-1) ** int(power)
             parts.append(polynomial_expression(factor, function.symbols) ** (side * int(power)))
-    if len(parts) == 2 and scale < 0 and parts[0].is_Add:
-        scale, parts[0] = -scale, -parts[0]
+    odd = [i for i, part in enumerate(parts) if part.as_base_exp()[0].is_Add and part.as_base_exp()[1] % 2]
+    if scale < 0 and odd:
+        base, exponent = parts[odd[0]].as_base_exp()
+        scale, parts[odd[0]] = -scale, (-base) ** exponent
     return sympy.Mul(expression(scale), *parts)
 
 
@@ -123,11 +125,9 @@ _FUNCTIONS: dict[str, Callable[..., arb]] = {
     "Ei": arb.ei,
     "Si": arb.si,
     "Ci": arb.ci,
-} | {
-    name: getattr(arb, name)
-    for name in ("exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh")
-    + ("atanh", "erf", "erfc", "erfi", "gamma")
 }
+_FUNCTIONS |= {name: getattr(arb, name) for name in ("exp", "log", "erf", "erfc", "erfi", "gamma")}
+_FUNCTIONS |= {name: getattr(arb, name) for f in ("sin", "cos", "tan") for name in (f, f"a{f}", f"{f}h", f"a{f}h")}
 
 
 def expression_ball(value: Any, bits: int) -> arb:

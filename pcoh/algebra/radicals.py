@@ -20,6 +20,16 @@ def constant_in_radicals(number: Algebraic) -> Any:
     return Radicals({}).root(coefficients, number)
 
 
+def least_trinomial_root(k: int, a: Any, b: Any, c: Any) -> Any:
+    """The least solution of x = c + bx + axᵏ, where it is finite. Past k = 2, the series that counts k-ary trees."""
+    if k == 2:
+        return (1 - b - sympy.sqrt((1 - b) ** 2 - 4 * a * c)) / (2 * a)
+    upper = [sympy.Rational(i, k) for i in range(1, k)]
+    lower = [sympy.Rational(i, k - 1) for i in range(2, k + 1) if i != k - 1]
+    argument = sympy.Rational(k**k, (k - 1) ** (k - 1)) * a * c ** (k - 1) / (1 - b) ** k
+    return c / (1 - b) * sympy.hyper(upper, lower, argument)
+
+
 class Radicals:
     def __init__(self, point: Mapping[Symbol, fmpq]) -> None:
         self.point = point
@@ -43,7 +53,7 @@ class Radicals:
         side = 1 if centred > 0 else -1
         if degree == 2:
             scale, radicand = self.square_root(-depressed[0])
-            return _combined(shift, side * scale, sympy.sqrt(expression(radicand)))
+            return self.combined(shift, side * scale, sympy.sqrt(expression(radicand)))
         if not any(depressed[1:-1]):
             self.guards.append(depressed[0])
             power = depressed[0] if self.at(depressed[0]) > 0 else -depressed[0]
@@ -57,6 +67,14 @@ class Radicals:
             solve = _quartic
         found = solve(*depressed[:-2], centred) if solve else None
         return None if found is None else expression(shift) + found
+
+    def combined(self, shift: Weight, scale: Weight, radical: Any) -> Any:
+        """shift + scale·radical, over one positive denominator if that has symbols."""
+        if not isinstance(scale, RationalFunction) or not shift:
+            return expression(shift) + expression(scale) * radical
+        common = quotient(scale.symbols, scale.denominator, scale.denominator**0)
+        common = common if self.at(common) > 0 else -common
+        return (expression(shift * common) + expression(scale * common) * radical) * expression(1 / common)
 
     def square_root(self, weight: Weight) -> tuple[Weight, Weight]:
         """s and r with weight = s²·r, r a square-free polynomial, and s positive at the point."""
@@ -90,15 +108,6 @@ def _square_part(number: fmpz) -> fmpz:
         return fmpz(1)
     parts = (p ** (e // 2) * (p.isqrt() if e % 2 and p.is_square() else 1) for p, e in number.factor_smooth(12, 0))
     return prod(parts, start=fmpz(1))
-
-
-def _combined(shift: Weight, scale: Weight, radical: Any) -> Any:
-    """shift + scale·radical, over one denominator if that has symbols."""
-    if not isinstance(scale, RationalFunction) or not shift:
-        return expression(shift) + expression(scale) * radical
-    common = quotient(scale.symbols, scale.denominator, scale.denominator**0)
-    options = [(expression(shift * d) + expression(scale * d) * radical) * expression(1 / d) for d in (common, -common)]
-    return min(options, key=lambda option: (str(option).startswith(("-", "(-")), len(str(option))))
 
 
 def _quartic(r: fmpq, q: fmpq, p: fmpq, value: Real) -> Any:

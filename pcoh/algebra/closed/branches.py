@@ -2,7 +2,7 @@
 
 Every weight is positive in the box, so a least solution is continuous wherever it stays finite. While the pivots of
 I − J keep their signs, the implicit function theorem makes it analytic too: on a connected set where they do, it is one
-algebraic function, which its germ at any one point names. Solving at a point shows the polynomials that must not vanish,
+algebraic function, which its germ at any point names. Solving at a point shows the polynomials that must not vanish,
 the walls; the box is cut along them, and each cell is solved in turn, until no new wall appears.
 """
 
@@ -10,7 +10,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from math import prod
 from typing import Any, NamedTuple, TypeVar
 
 from flint import fmpq
@@ -23,6 +24,7 @@ from pcoh.algebra.fixpoint.exact import solve_component
 from pcoh.algebra.fixpoint.factor import Factors
 from pcoh.algebra.fixpoint.structure import Block, blocks, evaluate, is_linear, jacobian, localise, lump, shrink
 from pcoh.algebra.numbers import on_extended
+from pcoh.algebra.radicals import least_trinomial_root
 from pcoh.algebra.rational import RationalFunction, Symbols, Weight, polynomials, quotient, symbols_of
 
 ATTEMPTS = 8
@@ -147,15 +149,18 @@ def _nonlinear(block: Block, site: Site) -> dict[int, Any]:
     values = solve_component({i: [(w.value, js) for w, js in terms] for i, terms in block.items()})
     weights = [w for terms in block.values() for w, _ in terms]
     zero = Germ.of(0, site.point)
-    quadratic = len(block) == 1 and all(len(js) <= 2 for terms in block.values() for _, js in terms)
-    c, b, a = (sum((w for ts in block.values() for w, js in ts if len(js) == k and quadratic), zero) for k in range(3))
+    degrees = {len(js) for terms in block.values() for _, js in terms}
+    k = max(degrees)
+    # The shape x = c + bx + axᵏ, whose solution has a formula of its own.
+    trinomial = len(block) == 1 and degrees <= {0, 1, k}
+    c, b, a = (sum((w for ts in block.values() for w, js in ts if trinomial and len(js) == n), zero) for n in (0, 1, k))
     if INFINITY in values.values():
         if symbols_of(c for w in weights for c in w.minimal):
             _infinite(block, weights)
-            if not quadratic:
+            if not trinomial:
                 raise NoClosedForm("the parameters for which a non-linear equation has no solution were not found")
             site.keep_sign(b - 1)
-            site.keep_sign((b - 1) * (b - 1) - 4 * a * c)
+            site.keep_sign(_power(-b + 1, k) * (k - 1) ** (k - 1) - a * _power(c, k - 1) * k**k)
             site.escapes = True
         return values
     germs = solution_germs(block, values, site.point)
@@ -164,21 +169,14 @@ def _nonlinear(block: Block, site: Site) -> dict[int, Any]:
         if any(evaluate(terms, germs, zero) != germs[i] for i, terms in block.items()):
             raise Unlucky
         for germ in germs.values():
-            site.keep_sign(sum((k * c * _power(germ, k - 1) for k, c in enumerate(germ.minimal) if k), zero))
-    if quadratic:
-        return {i: Germ(g.minimal, g.value, g.point, (_least_root, a, b, c)) for i, g in germs.items()}
+            site.keep_sign(sum((_power(germ, n - 1) * (n * w) for n, w in enumerate(germ.minimal) if n), zero))
+    if trinomial:
+        return {i: germ.made(partial(least_trinomial_root, k), a, b, c) for i, germ in germs.items()}
     return germs
 
 
 def _power(germ: Germ, exponent: int) -> Any:
-    return evaluate([(Germ.of(1, germ.point), (0,) * exponent)], [germ], 0)
-
-
-def _least_root(a: Any, b: Any, c: Any) -> Any:
-    """Of x = ax² + bx + c, for SymPy expressions."""
-    import sympy
-
-    return (1 - b - sympy.sqrt((1 - b) ** 2 - 4 * a * c)) / (2 * a)
+    return prod([germ] * exponent, start=Germ.of(1, germ.point))
 
 
 class Unknown(NamedTuple):

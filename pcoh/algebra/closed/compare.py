@@ -43,7 +43,7 @@ def differing_parameters(a: Number, b: Number) -> dict[Symbol, fmpq] | None:
 
 
 def first_difference(a: Number, b: Number) -> tuple[dict[Symbol, int], Number, Number]:
-    """A monomial of least degree whose coefficients differ, and the two coefficients. Raises Exhausted if none is found."""
+    """A monomial of least degree whose coefficients differ, and the two coefficients. May raise Exhausted."""
     variables, order = sorted({*indeterminates(a), *indeterminates(b)}), 1
     while order <= ORDER_LIMIT:
         left, right = series(a, order, variables), series(b, order, variables)

@@ -21,6 +21,8 @@ Point: TypeAlias = Mapping[Symbol, fmpq]
 
 # The limits of one resultant: the order of its determinant, and that times the terms of its two polynomials.
 ORDER, TERMS = 24, 6000
+# The most steps in a formula that is built from others.
+RECIPE = 200
 ONE = fmpq(1)
 
 
@@ -39,6 +41,7 @@ class Germ:
     value: Real
     point: Point = field(compare=False)
     recipe: tuple[Any, ...] = field(default=(), compare=False)
+    length: int = field(default=1, compare=False)
 
     @staticmethod
     def of(number: Any, point: Point) -> Any:
@@ -53,6 +56,13 @@ class Germ:
     def rational(self) -> Weight | None:
         return -self.minimal[0] if len(self.minimal) == 2 else None
 
+    def made(self, function: Callable[..., Any], *operands: Germ) -> Germ:
+        """With that recipe, if it is short and the polynomial has no simple formula of its own."""
+        length = 1 + sum(operand.length for operand in operands)
+        if len(self.minimal) <= 3 or length > RECIPE:
+            return self
+        return replace(self, recipe=(function, *operands), length=length)
+
     def _combine(self, operation: Callable[[Any, Any], Any], other: Any) -> Any:
         if isinstance(other, Infinity):
             return NotImplemented
@@ -64,7 +74,7 @@ class Germ:
         inputs = [self] if self == other else [self, other]
         equation = [(ONE, tuple(1 + inputs.index(germ) for germ in term)) for term in terms]
         germ = _eliminate([[*equation, (-ONE, (0,))]], {0: value}, dict(enumerate(inputs, 1)), 0, point)
-        return replace(germ, recipe=(operation, self, other))
+        return germ.made(operation, self, other)
 
     def __add__(self, other: Any) -> Any:
         return self._combine(operator.add, other) if other else self
@@ -85,7 +95,7 @@ class Germ:
         if self and not self.value:
             raise Unlucky
         minimal = tuple(c / self.minimal[0] for c in reversed(self.minimal))
-        return Germ(minimal, 1 / self.value, self.point, (lambda x: 1 / x, self)) * other
+        return Germ(minimal, 1 / self.value, self.point).made(lambda x: 1 / x, self) * other
 
     def __truediv__(self, other: Any) -> Any:
         return self * (1 / other)

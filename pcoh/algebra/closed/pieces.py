@@ -38,19 +38,15 @@ def formula(germ: Germ | Infinity, site: Site) -> Any:
         return expression(germ.value)
     radicals = Radicals(site.point)
     found = radicals.root(germ.minimal, germ.value)
-    # A cubic's formula is longer than the arithmetic that led to it.
-    if found is not None and (len(germ.minimal) != 4 or not germ.recipe):
-        try:
-            site.avoid(radicals.guards)
-        except NoClosedForm:
-            if not germ.recipe:
-                raise
-        else:
-            return found
-    if not germ.recipe:
+    # Past square roots, the steps that led to a function are a shorter formula than its polynomial gives.
+    if germ.recipe:
+        function, *operands = germ.recipe
+        with suppress(NoClosedForm):
+            return function(*(formula(operand, site) for operand in operands))
+    if found is None:
         raise NoClosedForm(f"it is an algebraic function of degree {len(germ.minimal) - 1} with no short radicals")
-    function, *operands = germ.recipe
-    return function(*(formula(operand, site) for operand in operands))
+    site.avoid(radicals.guards)
+    return found
 
 
 def assemble(pieces: Sequence[Piece], walls: set[RationalFunction], exactly: Callable[[Symbol, Real], Any]) -> Any:
@@ -130,17 +126,21 @@ def _transversal(walls: Sequence[RationalFunction]) -> bool:
 def _piecewise(walls: Sequence[RationalFunction], regions: dict[tuple[bool, ...], Piece]) -> Any:
     arms, open_ended = [], False
     infinite = [piece.formula for piece in regions.values() if isinstance(piece.germ, Infinity)]
-    for signs, piece in regions.items():
+    positive = [sympy.Symbol(f"w{k}") for k in range(len(walls))]
+    for value, piece in {piece.formula: piece for piece in regions.values()}.items():
         if isinstance(piece.germ, Germ):
-            poles, conditions = piece.poles(), []
-            for wall, positive in zip(walls, signs, strict=True):
+            poles = piece.poles()
+            relations: dict[Any, Any] = {}
+            for wall, atom in zip(walls, positive, strict=True):
                 constant = wall.substitute(dict.fromkeys(wall.symbols, fmpq()))
-                relation = (">" if positive else "<") + "=" * (wall not in poles)
-                conditions.append(sympy.Rel(sympy.expand(expression(wall - constant)), expression(-constant), relation))
+                sides = sympy.expand(expression(wall - constant)), expression(-constant)
+                closed = "=" * (wall not in poles)
+                relations |= {atom: sympy.Rel(*sides, ">" + closed), ~atom: sympy.Rel(*sides, "<" + closed)}
                 if wall in poles and piece.germ.rational is not None:
                     infinite.append(sympy.oo if piece.germ.value > 0 else -sympy.oo)
                 open_ended |= wall in poles
-            arms.append((piece.formula, sympy.And(*conditions)))
+            signs = [list(map(int, signs)) for signs, other in regions.items() if other.formula == value]
+            arms.append((value, sympy.SOPform(positive, signs).xreplace(relations)))
     if infinite:
         arms.append((infinite[0], sympy.true))
     elif not open_ended:

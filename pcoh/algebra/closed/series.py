@@ -116,7 +116,7 @@ class _Expansion:
                     if factors[:k] not in products:
                         pairs = self.pairs(products[factors[: k - 1]], products[factors[k - 1],])
                         products[factors[:k]] = {m: system.unknown(*((ONE, p) for p in ps)) for m, ps in pairs.items()}
-                if isinstance(w, RationalFunction) and any(sign(c) != 1 for c in weight(w).values()):
+                if any(isinstance(c, fmpq | RationalFunction) and sign(c) != 1 for c in weight(w).values()):
                     raise NoClosedForm("a weight has a power series that was not proved positive")
                 for m, scaled in self.pairs(weight(w), products[factors]).items():
                     system.equations[products[i,][m]] += [(c, (j,)) for c, j in scaled]

@@ -4,7 +4,7 @@ The solution grows with the coefficients, so one pass finds all lower bounds and
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -27,12 +27,7 @@ def enclose(
     equations: Equations, groups: Sequence[Sequence[int]], wanted: Sequence[int], digits: int, reason: str
 ) -> list[Bounds]:
     """Every run climbs the same ladder of precisions and keeps the best ends, so more digits never widen them."""
-    schedule = list(blocks(equations, wanted))
-    needed = {i for block, _ in schedule for i in block}
-    # Only the other members of its group can bound a critical unknown from above.
-    others = [i for group in groups if not needed.isdisjoint(group) for i in group if i not in needed]
-    if others and any(cyclic for _, cyclic in schedule):
-        schedule = list(blocks(equations, [*wanted, *others]))
+    schedule = _schedule(equations, groups, wanted)
     size = sum(len(terms) * (8 if cyclic else 1) for block, cyclic in schedule for terms in block.values())
     best = [Bounds(fmpq(), INFINITY)] * len(wanted)
     for bits in precisions(128):
@@ -53,6 +48,30 @@ def enclose(
     return [bounds.rounded(digits + 1) for bounds in best]
 
 
+def enclosed_components(
+    equations: Equations, groups: Sequence[Sequence[int]], wanted: Sequence[int]
+) -> Iterator[tuple[dict[int, Bounds], dict[int, fmpq] | None, frozenset[int]]]:
+    """At the current precision: the bounds of each component, the v that proves the lower ones, and the capped."""
+    schedule = _schedule(equations, groups, wanted)
+    low = _Pass(-1, groups, {}, witnessed=True)
+    high = _Pass(1, groups, low.run(schedule), witnessed=True)
+    high.run(schedule)
+    for block, _ in schedule:
+        bounds = {i: Bounds(_end(low.values[i], -1), _end(high.values[i], 1)) for i in block}
+        vector = {i: low.vector[i].fmpq() for i in block if i in low.vector}
+        yield bounds, vector or None, frozenset(i for i in block if i in high.caps and high.values[i] == high.caps[i])
+
+
+def _schedule(equations: Equations, groups: Sequence[Sequence[int]], wanted: Sequence[int]) -> list[tuple[Block, bool]]:
+    schedule = list(blocks(equations, wanted))
+    needed = {i for block, _ in schedule for i in block}
+    # Only the other members of its group can bound a critical unknown from above.
+    others = [i for group in groups if not needed.isdisjoint(group) for i in group if i not in needed]
+    if others and any(cyclic for _, cyclic in schedule):
+        schedule = list(blocks(equations, [*wanted, *others]))
+    return schedule
+
+
 def _settled(bounds: Bounds, digits: int) -> bool:
     return bool(bounds.width <= bounds.lower * fmpq(10) ** -(digits + 1))
 
@@ -64,9 +83,16 @@ def _end(point: arb, side: int) -> End:
 
 
 class _Pass:
-    """Finds an exact ball for each unknown: below it if `side` is -1, and above it if `side` is 1."""
+    """Finds an exact ball for each unknown: below it if `side` is -1, and above it if `side` is 1.
 
-    def __init__(self, side: int, groups: Sequence[Sequence[int]], lower: Mapping[int, arb]) -> None:
+    If `witnessed`, cycles get bounds that a checker can confirm by substituting them, and `vector` keeps each v.
+    """
+
+    def __init__(
+        self, side: int, groups: Sequence[Sequence[int]], lower: Mapping[int, arb], witnessed: bool = False
+    ) -> None:
+        self.witnessed = witnessed
+        self.vector: Vector = {}
         self.side = side
         self.values: Vector = {}
         self.weights: dict[int, arb] = {}
@@ -118,7 +144,7 @@ class _Pass:
 
     def cycle(self, block: Block) -> Vector | None:
         """None stands for ∞."""
-        if is_linear(block):
+        if is_linear(block) and not self.witnessed:
             with suppress(Exhausted):
                 origin = dict.fromkeys(block, ZERO)
                 factors = Factors(jacobian(block, origin), ONE, 30_000 + 8 * sum(map(len, block.values())))
@@ -132,7 +158,10 @@ class _Pass:
         if diverges(block, iterate):
             return None
         proved = below(block, iterate)
-        return proved[0] if proved else self.kleene(block)
+        if proved is None:
+            return self.kleene(block)
+        self.vector |= proved[1]
+        return proved[0]
 
     def kleene(self, block: Block) -> Vector:
         x = dict.fromkeys(block, ZERO)

@@ -1,4 +1,4 @@
-"""Exact least solutions, in rationals, algebraic numbers and ∞, and in rational functions where all cycles are linear."""
+"""Exact least solutions: rationals, algebraic numbers and ∞, and rational functions where all cycles are linear."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -134,18 +134,12 @@ def _multivariate(block: Block) -> dict[int, Any]:
             iterate = newton(approximate)
             if diverges(approximate, iterate):
                 return dict.fromkeys(block, INFINITY)
-            if iterate.solve is None:
+            if iterate.solve is None or not all(x > 0 for x in iterate.point.values()):
                 continue
             # (I − J)⁻¹ magnifies rounding: at a critical solution, to half the bits.
             growth = iterate.solve(iterate.point)
-            lost = (
-                max((growth[i] / x).mid() for i, x in iterate.point.items() if x > 0)
-                if any(x > 0 for x in iterate.point.values())
-                else None
-            )
-            if lost is None or not lost.is_finite():
-                continue
-            right = max(bits - 16 - lost.fmpq().ceil().bit_length(), bits // 2 - 16)
+            lost = max((growth[i] / x).mid() for i, x in iterate.point.items()).fmpq().ceil().bit_length()
+            right = max(bits - lost, bits // 2) - 16
             candidate = guess(iterate.point, field, right, degree)
         if candidate is not None and is_least(block, candidate):
             return candidate

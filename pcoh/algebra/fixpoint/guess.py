@@ -26,7 +26,9 @@ def _relation(values: list[arb], bits: int) -> list[fmpz] | None:
     """Integers, too small to be chance, that combine the values to about 0."""
     scale = arb(2) ** bits / max(abs(value.mid()) for value in values)
     rows = [[int(i == j) for j in range(len(values))] for i in range(len(values))]
-    lattice = [[*row, (value * scale).mid().fmpq().floor()] for row, value in zip(rows, values, strict=True)]
+    lattice: list[list[int | fmpz]] = [
+        [*row, (value * scale).mid().fmpq().floor()] for row, value in zip(rows, values, strict=True)
+    ]
     *relation, error = fmpz_mat(lattice).lll().tolist()[0]
     height = max(c.bit_length() for c in (*relation, error))
     return relation if height * len(values) < 0.9 * bits - 12 else None

@@ -40,7 +40,8 @@ def newton(block: Block) -> Iterate:
     size, linear = sum(map(len, block.values())), is_linear(block)
     x = dict.fromkeys(block, ZERO)
     last, work, tolerance = Iterate(x), 0, arb(2) ** (8 - ctx.prec)
-    sparse, solve = True, None
+    sparse = True
+    solve: Solver | None = None
     for _ in range(ctx.prec // 2 + 60):
         if solve is None or not linear:
             matrix = {i: {j: entry.mid() for j, entry in row.items()} for i, row in jacobian(block, x).items()}

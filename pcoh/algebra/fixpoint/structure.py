@@ -16,7 +16,7 @@ GROWTH = 64
 
 
 def blocks(equations: Equations, wanted: Iterable[int]) -> Iterator[tuple[Block, bool]]:
-    """The components that `wanted` needs, in order, each with whether it is a cycle. An unknown that is 0 has no terms."""
+    """The components that `wanted` needs, in order, each with whether it is a cycle. A zero has no terms."""
     zeros: set[int] = set()
 
     def live(i: int) -> Terms:
