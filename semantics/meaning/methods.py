@@ -15,8 +15,16 @@ def is_stochastic(program: c.Core) -> bool:
     return all(effect.name != "score" for effect in program.effects)
 
 
+def is_continuous(program: c.Core) -> bool:
+    return any(effect.name not in ("flip", "rand", "weigh", "score") for effect in program.effects)
+
+
 def ground_meaning(program: c.Core, budget: Budget, enclosing: bool = True) -> Ground:
     """Without `enclosing`, a program that no exact method closes raises Exhausted."""
+    if is_continuous(program):
+        from pcoh.semantics.continuous.meaning import continuous_meaning
+
+        return continuous_meaning(program, budget, enclosing)
     main, stochastic = flatten(program), is_stochastic(program)
     try:
         machine = Machine(main)

@@ -1,0 +1,1 @@
+"""Integrals of piecewise elementary functions of independent random variables: in closed form, or enclosed."""
