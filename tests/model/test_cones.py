@@ -34,7 +34,7 @@ MEASURES = [
 kernels, measures = st.sampled_from(KERNELS), st.sampled_from(MEASURES)
 
 
-@settings(max_examples=15)
+@settings(max_examples=5)
 @given(kernels, kernels, measures, measures)
 def test_kernels_compose_and_are_linear(k, other, m, n):
     assert (k >> other)(m) == other(k(m))

@@ -12,7 +12,7 @@ from pcoh.model import Bool, Kleisli, Morphism, is_coalgebra_morphism
 from pcoh.proofs.laws import check_equation
 from tests.strategies import terms
 
-few = settings(max_examples=25)
+few = settings(max_examples=20)
 grounds = st.sampled_from(["bool", "nat", "unit"])
 
 

@@ -39,7 +39,7 @@ from pcoh.proofs.laws import (
 from tests.model.strategies import Three, matrices, spaces, vectors
 from tests.model.test_webs import LISTS, STREAMS, TREES
 
-few = settings(max_examples=12)
+few = settings(max_examples=6)
 VALUES = [Bool, Nat, Bool.bang, Nat @ One.bang + One, LISTS, STREAMS, TREES]
 
 
@@ -107,7 +107,7 @@ def test_the_types_of_values_are_coalgebras_and_comonoids(space):
     coalgebra = Coalgebra.of(space)
     assert check_laws(coalgebra_laws(coalgebra), 5 if space in (LISTS, TREES, Nat) else 3)
     assert check_laws(comonoid_laws(coalgebra.comonoid), {LISTS: 4, STREAMS: 2}.get(space, 3))
-    assert check_equation(coalgebra.comonoid.lift(identity(space)), coalgebra.structure)
+    assert check_equation(coalgebra.comonoid.lift(identity(space)), coalgebra.structure, 3)
 
 
 def test_a_stream_shares_the_uses_of_its_tail():

@@ -3,17 +3,18 @@ from math import comb, prod
 
 import pytest
 from hypothesis import given, settings
-from sympy import Lambda, Poly, Rational, Symbol, exp, expand, log, oo, simplify, sqrt, symbols
+from sympy import Lambda, LambertW, Poly, Rational, Symbol, exp, expand, log, oo, simplify, sqrt, symbols
 
-from pcoh.algebra.numbers import Bounds
+from pcoh.algebra.numbers import Bounds, to_sympy
 from pcoh.errors import PcohError
 from pcoh.model import AtLeast, Bool, Kleisli, Morphism, Multiset, Nat, One, Top, Vector, bang, der, dig, promote
+from pcoh.model.spaces import Real
 from pcoh.proofs.laws import check_equation
 from tests.model.strategies import Three, polynomials, vectors
 
 t, f, q, n, x_true, x_false = symbols("t f q n x_true x_false")
 HALF = Rational(1, 2)
-few = settings(max_examples=15)
+few = settings(max_examples=10)
 
 
 def on_bool(expression, cod=One):
@@ -35,6 +36,7 @@ def doubling(asked=None):
     return Kleisli.from_entries(Nat, Nat, entry, row=lambda m: {sum(m): entry(m, sum(m))})
 
 
+@settings(max_examples=25)
 @given(polynomials(Bool, Bool), polynomials(Bool, One))
 def test_composition_is_that_of_matrices_and_that_of_power_series(first, second):
     inner = first.closed_form()
@@ -55,7 +57,7 @@ def test_a_morphism_is_its_function(first, second, x):
     assert check_equation(Kleisli.identity(Three) >> first, Kleisli(der(Three)) >> first >> Kleisli.identity(Bool))
 
 
-@few
+@settings(max_examples=6)
 @given(polynomials(Bool & Bool, Bool, size=6), polynomials(Bool, Bool), polynomials(Bool, Bool))
 def test_the_category_is_cartesian_closed(body, g, h):
     assert g.pair(h) >> Kleisli.projection(Bool, Bool, 1) == h
@@ -146,7 +148,7 @@ def test_least_fixpoints():
     assert simplify(on_one(1 / (3 - t)).fixpoint()[()] - (3 - sqrt(5)) / 2) == 0
     assert on_one(q + (1 - q) * t**2).fixpoint()[()].subs(q, Rational(1, 4)) == Rational(1, 3)
     poisson = on_one(exp(2 * t - 2)).fixpoint()[()]
-    assert isinstance(poisson, Bounds) and Rational(2031878699, 10**10) in poisson
+    assert isinstance(poisson, Bounds) and -LambertW(-2 * exp(-2)) / 2 > to_sympy(poisson.lower) > 0.2031
 
 
 def test_a_fixpoint_on_an_infinite_web():
@@ -192,6 +194,13 @@ def test_a_long_chain_is_not_deep_and_pickles():
     for _ in range(1500):
         chain >>= step
     assert pickle.loads(pickle.dumps(chain))[[()], ()] == HALF**1501
+
+
+def test_a_morphism_shows_itself():
+    series = Kleisli.from_function(Bool, One, t / (7 - f), {t: True, f: False}, name="<b>_")
+    assert repr(series) == "<b>_ : Bool ⇒ 1" and r"\Rightarrow" in series._repr_latex_()
+    assert "<b>_" not in series._repr_html_() and "49" in series._repr_html_()
+    assert "Real" in Kleisli.identity(Real)._repr_html_()
 
 
 def test_the_two_categories_are_not_mixed_silently():

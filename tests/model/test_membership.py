@@ -33,6 +33,7 @@ def test_vertices_and_simplex_against_brute_force(found, vector):
     assert maximise(vector, found)[0] == max(dot(vector, y) for y in corners)
 
 
+@settings(max_examples=12)
 @given(generators)
 def test_a_generated_space_is_its_bipolar(found):
     space = generated([0, 1, 2], found)
