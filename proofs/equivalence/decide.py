@@ -1,0 +1,143 @@
+"""The order in which proofs and refutations are tried: the cheap ones of both kinds come before the dear ones."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+from flint import fmpq
+
+from pcoh.algebra.budget import Budget, Exhausted
+from pcoh.algebra.rational import Weight
+from pcoh.errors import PcohError
+from pcoh.model.points import show_point
+from pcoh.model.spaces import Real, leaves
+from pcoh.proofs.equivalence import ground
+from pcoh.proofs.equivalence.laws import equal_by_laws
+from pcoh.proofs.equivalence.pair import Pair
+from pcoh.proofs.equivalence.plays import plays
+from pcoh.proofs.equivalence.refute import Refuter
+from pcoh.proofs.equivalence.verdict import Verdict, Witness
+from pcoh.semantics.meaning.methods import ground_meaning
+from pcoh.semantics.normal.fixpoints import Unfolding, abstract_loops, is_recursive, loops
+from pcoh.semantics.normal.forms import Normaliser
+from pcoh.semantics.syntax import Program
+
+# The parts of the budget for a first try, and for the searches that come between it and the last one.
+_TRIAL, _SEARCH = 30, 5
+_ROUNDS, _FEW_ROUNDS = 80, 4
+_APPROXIMATIONS = 2, 5, 12
+_SMALLEST = 150
+
+
+def equivalence(
+    left: Program, right: Program, settings: Mapping[str, fmpq] | None = None, budget: Budget | None = None
+) -> Verdict:
+    r"""Whether two programs are interchangeable in every context, for all values of the parameters that are not set.
+
+    >>> from pcoh.semantics.syntax import parse
+    >>> equivalence(parse(r"\x: nat. x + x"), parse(r"\x: nat. 2 * x")).witness.context
+    '\\f: nat -> nat. f coin'
+    """
+    pair = Pair(left, right, settings or {})
+    return _Decision(pair, budget or Budget()).verdict()
+
+
+class _Decision:
+    def __init__(self, pair: Pair, budget: Budget) -> None:
+        self.pair, self.budget = pair, budget
+        self.refuter = Refuter(pair, budget)
+        self.recursive = any(map(is_recursive, pair.cores))
+        # What stopped the last proof, and whether more work might get past it.
+        self.obstacle, self.hopeful = "", True
+
+    def verdict(self) -> Verdict:
+        for verdict in self._attempts():
+            if verdict is not None:
+                return verdict
+        return Verdict("unknown", f"{self.obstacle}; {self.refuter.summary()}")
+
+    def _attempts(self) -> Iterator[Verdict | None]:
+        states = self.budget.states
+        solve = self._measures if self.pair.is_ground else self._normal_forms
+        yield solve(states // _TRIAL)
+        if self.pair.programs[0] == self.pair.programs[1]:
+            yield Verdict("equivalent", "they are the same term")
+        if self.recursive or self.pair.is_ground:
+            yield self._laws()
+        yield self._entries()
+        if self.hopeful:
+            yield solve(states // 2 if self.recursive else states * 4)
+
+    def _measures(self, states: int) -> Verdict | None:
+        budget = replace(self.budget, states=states)
+        try:
+            left, right = (ground_meaning(core, budget) for core in self.pair.cores)
+            if reason := ground.proof(left, right):
+                return self._equivalent(reason)
+            for point in islice(ground.differences(left, right), 2):
+                if witness := self.refuter.confirm(point, (left.at(point), right.at(point))):
+                    return _distinguished(witness)
+            self.refuter.agreed = len({*left.distribution.outcomes, *right.distribution.outcomes})
+            why = left.distribution.reason or right.distribution.reason or "they have infinitely many results"
+        except Exhausted as stop:
+            why = str(stop)
+        self.obstacle = f"their distributions have no closed forms to compare: {why}"
+        return None
+
+    def _normal_forms(self, states: int) -> Verdict | None:
+        normaliser, forms = Normaliser(), []
+        for side in 1, 2:
+            try:
+                forms = normaliser.forms(self.pair.cores[:side], states)
+            except (Exhausted, PcohError) as stop:
+                why = stop.message if isinstance(stop, PcohError) else stop
+                self.obstacle = f"the {('left', 'right')[side - 1]} term has no normal form: {why}"
+                self.hopeful = normaliser.algebra.work > normaliser.algebra.limit
+                return None
+        if forms[0] == forms[1]:
+            return self._equivalent("they have the same normal form")
+        self.obstacle, self.hopeful = "their normal forms differ, which does not prove that the terms do", False
+        return self._plays(normaliser, forms, _ROUNDS)
+
+    def _laws(self) -> Verdict | None:
+        with suppress(PcohError):
+            if equal_by_laws(*self.pair.cores, self.budget.states // _SEARCH):
+                up_to = ", up to unfolding fixpoints" if self.recursive else ""
+                return self._equivalent(f"they have the same normal form{up_to}")
+        return None
+
+    def _entries(self) -> Verdict | None:
+        """Compares the points that finite approximations of the loops suggest, and then the smallest points."""
+        for times in _APPROXIMATIONS if self.recursive and not self.pair.is_ground else ():
+            normaliser = Normaliser()
+            try:
+                cut = [
+                    abstract_loops(core, dict.fromkeys(loops(core), Unfolding(times, 0))) for core in self.pair.cores
+                ]
+                forms = normaliser.forms(cut, self.budget.states // (2 * _SEARCH))
+            except (Exhausted, PcohError):
+                break
+            if (verdict := self._plays(normaliser, forms, _FEW_ROUNDS)) is not None:
+                return verdict
+        space = self.refuter.functions[0].space
+        if self.pair.is_ground or Real in leaves(space):
+            return None
+        witness = self.refuter.search(islice(space.web, _SMALLEST))
+        return witness and _distinguished(witness)
+
+    def _plays(self, normaliser: Normaliser, forms: list[Weight], rounds: int) -> Verdict | None:
+        algebra = normaliser.algebra
+        algebra.limit = 2 * algebra.work + self.budget.states // 2
+        with suppress(Exhausted):
+            witness = self.refuter.search(plays(algebra, forms, self.pair.cores[0], rounds))
+            return witness and _distinguished(witness)
+        return None
+
+    def _equivalent(self, reason: str) -> Verdict:
+        names = ", ".join(self.pair.parameters)
+        return Verdict("equivalent", f"{reason}, for all {names} strictly between 0 and 1" if names else reason)
+
+
+def _distinguished(witness: Witness) -> Verdict:
+    return Verdict("distinguished", f"their matrices differ at {show_point(witness.point)}", witness)

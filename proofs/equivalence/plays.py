@@ -1,0 +1,237 @@
+"""Web points at which two normal forms are likely to differ.
+
+An entry f(v)ᵣ is the series Σ f[m -> r]·vᵐ. So a monomial of a form leads to web points: for each entry in it, choose a
+multiset m of points of the argument v, and give f the point m -> r. Every point at which two forms differ comes in this
+way from a monomial of their difference. The choices are random, with a fixed seed, and lean towards the points at which
+an argument differs from the other arguments beside it.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from random import Random
+from typing import Any, TypeAlias
+
+from flint import fmpq
+
+from pcoh.algebra.rational import RationalFunction, Symbol, Weight
+from pcoh.algebra.signs import coefficients_in
+from pcoh.model.points import Constructed, Multiset, Point, size
+from pcoh.model.spaces import Real, leaves
+from pcoh.semantics.compiler import core as c
+from pcoh.semantics.meaning.application import space
+from pcoh.semantics.meaning.function import join
+from pcoh.semantics.normal.algebra import Algebra
+from pcoh.semantics.normal.atoms import Atom, Kind, as_forms
+from pcoh.semantics.normal.guards import STRIDE, comparison
+from pcoh.semantics.syntax.types import NAT, REAL, U
+from pcoh.trampoline import Recursion, each, run
+
+# What each variable is: a number, a point, or for a thunk the list of its uses so far.
+Scope: TypeAlias = dict[Symbol, Any]
+
+_BATCH = 12
+_TRIES = 30
+
+
+@dataclass
+class _Draft:
+    """A point whose multisets are lists, which may still grow. With no tag it is an arrow through its parts."""
+
+    tag: str | None
+    parts: list[Any] = field(default_factory=list)
+
+
+class _Impossible(Exception):
+    """The choices so far are of no run."""
+
+
+def plays(algebra: Algebra, forms: list[Weight], program: c.Core, rounds: int) -> Iterator[Point]:
+    """Points, in batches that are each sorted by size. Raises Exhausted when the algebra's budget is spent."""
+    sampler = _Sampler(algebra, program)
+    for round in range(rounds):
+        batch = []
+        for attempt in range(round * _BATCH, (round + 1) * _BATCH):
+            with suppress(_Impossible):
+                batch.append(sampler.sample(*forms, attempt))
+        yield from sorted(batch, key=size)
+
+
+class _Sampler:
+    def __init__(self, algebra: Algebra, program: c.Core) -> None:
+        self.algebra, self.program = algebra, program
+        self.random = Random(0)
+        self._clauses: dict[tuple[Weight, Weight | None], list[tuple[list[Symbol], list[Weight], Weight]]] = {}
+        self._monomials: dict[tuple[Weight, bool], list[list[tuple[Symbol, int]]]] = {}
+        self.attempt = self.spare = 0
+
+    def sample(self, left: Weight, right: Weight, attempt: int) -> Point:
+        """Early attempts take monomials of low degree, small numbers and short multisets."""
+        self.attempt, self.spare = attempt, 1 + attempt // 6
+        self.empty, self.longer = ((0, 0), (0.9, 0), (0, 0.5), (0.3, 0.5), (0, 0.8), (0.3, 0))[attempt % 6]
+        return run(_finished(run(self._thunk(left, right, {}))))
+
+    def _thunk(self, form: Weight, rival: Weight | None, outer: Scope) -> Recursion[_Draft]:
+        if not (clauses := self._differences(form, rival)):
+            raise _Impossible
+        variables, patterns, body = self.random.choice(clauses)
+        scope = dict(outer)
+        for symbol, atom in self.algebra.beneath(*patterns):
+            if atom.kind is Kind.UNKNOWN:
+                scope[symbol] = []
+        results: list[Any] = []
+        yield self._weight(body, variables, scope, self._arguments(body), results)
+        arguments = yield each(self._value(pattern, scope, None) for pattern in patterns)
+        return _Draft(None, [*arguments, *results])
+
+    def _differences(self, form: Weight, rival: Weight | None) -> list[tuple[list[Symbol], list[Weight], Weight]]:
+        """For each clause where a thunk differs from its rival: the variables, the arguments and the difference."""
+        if (form, rival) not in self._clauses:
+            algebra, found = self.algebra, []
+            others = self._atom(rival).parts if rival else ()
+            for index, clause in enumerate(map(self._atom, self._atom(form).parts)):
+                variables = list(algebra.fresh(clause.bound).values())
+                *patterns, body = self._opened(clause, variables)
+                body -= self._opened(self._atom(others[index]), variables)[-1] if others else 0
+                found += [(variables, patterns, body)] if body != 0 else []
+            self._clauses[form, rival] = found
+        return self._clauses[form, rival]
+
+    def _opened(self, binder: Atom, variables: list[Symbol]) -> list[Weight]:
+        renaming = as_forms(dict(zip(binder.bound, variables, strict=True)))
+        return [self.algebra.substitute(part, renaming) for part in binder.parts]
+
+    def _atom(self, form: Weight) -> Atom:
+        atom = self.algebra.single(form)
+        assert atom is not None
+        return atom
+
+    def _arguments(self, body: Weight) -> list[Weight]:
+        """The thunks that a body passes or returns."""
+        found, pending = dict[Weight, None](), [body]
+        while pending:
+            for symbol, atom in self.algebra.within(pending.pop()):
+                if atom.kind is Kind.THUNK:
+                    found[RationalFunction.of(symbol)] = None
+                else:
+                    pending += atom.parts
+            self.algebra.charge(2)
+        return list(found)
+
+    def _weight(
+        self, weight: Weight, variables: list[Symbol], scope: Scope, rivals: list[Weight], results: list[Any]
+    ) -> Recursion[None]:
+        """Plays one monomial: its entries add to the uses of their unknowns."""
+        factors = [(self.algebra.table[symbol], power) for symbol, power in self._monomial(weight)]
+        self._choose(variables, weight, [atom for atom, _ in factors], scope)
+        while factors:
+            atom, power = factors.pop()
+            for _ in range(power):
+                self.algebra.charge(10)
+                match atom.kind:
+                    case Kind.RESULT:
+                        results.append((yield self._value(atom.parts[0], scope, rivals)))
+                    case Kind.ENTRY:
+                        head, *arguments, result = atom.parts
+                        use = yield each(self._value(argument, scope, rivals) for argument in arguments)
+                        use = _Draft(None, [*use, (yield self._value(result, scope, None))])
+                        scope.get(next(self.algebra.within(head))[0], []).append(use)
+                    case Kind.SUM | Kind.ALIAS:
+                        yield self._weight(atom.parts[0], list(atom.bound), dict(scope), rivals, results)
+                    case Kind.ROOT:
+                        powers = (self.random.randrange(2 + self.attempt // 4) for _ in atom.parts)
+                        factors += zip(map(self._atom, atom.parts), powers, strict=True)
+
+    def _monomial(self, weight: Weight) -> list[tuple[Symbol, int]]:
+        """The least monomial of the numerator is always one of the series."""
+        if not isinstance(weight, RationalFunction):
+            return []
+        tops, bottoms = (self._listed(weight, side) for side in (True, False))
+        lowest = self.attempt < _BATCH // 4 or self.random.random() < 0.4
+        found = list(tops[0] if lowest else self.random.choice(tops))
+        while not lowest and len(bottoms) > 1 and self.random.random() < 0.4:
+            found += self.random.choice(bottoms)
+        return found
+
+    def _listed(self, weight: RationalFunction, top: bool) -> list[list[tuple[Symbol, int]]]:
+        if (weight, top) not in self._monomials:
+            places = [i for i, symbol in enumerate(weight.symbols) if symbol in self.algebra.table]
+            powers = sorted(coefficients_in(weight.numerator if top else weight.denominator, places), key=sum)
+            listed = [[(weight.symbols[i], n) for i, n in zip(places, m, strict=True) if n] for m in powers]
+            self._monomials[weight, top] = listed
+        return self._monomials[weight, top]
+
+    def _choose(self, variables: list[Symbol], weight: Weight, factors: list[Atom], scope: Scope) -> None:
+        """Values for the variables, at which the guards among the factors are not 0."""
+        algebra = self.algebra
+        guards = [atom for atom in factors if atom.kind in (Kind.ZERO, Kind.SIGN)]
+        tests = guards or [atom for _, atom in algebra.within(weight) if atom.kind in (Kind.ZERO, Kind.SIGN)]
+        edges = [abs(comparison(algebra, x).threshold) for a in tests if isinstance(x := a.parts[0], RationalFunction)]
+        for tries in range(_TRIES):
+            for variable in variables:
+                scope[variable] = self._any(variable, edges, self.attempt // _BATCH + tries)
+            if all((self._number(atom.parts[0], scope) == 0) == (atom.kind is Kind.ZERO) for atom in guards):
+                return
+        raise _Impossible
+
+    def _any(self, variable: Symbol, edges: list[fmpq], reach: int) -> Any:
+        type, random = self.algebra.type(variable), self.random
+        if isinstance(type, U):
+            return []
+        if type not in (NAT, REAL):
+            values = space(type, self.program)
+            if Real in leaves(values) or not values.web:
+                raise _Impossible
+            return random.choice(list(islice(values.web, 2 + reach)))
+        number = fmpq(random.randrange(2 + min(reach, STRIDE) + reach // 8))
+        if edges and random.random() < 0.6:
+            number = random.choice(edges) + random.choice((0, 0, 0, 1, -1, number))
+        if type == NAT:
+            return fmpq(max(0, number.floor()))
+        return number * random.choice((1, 1, 1, -1, fmpq(1, 2), fmpq(1, 7)))
+
+    def _number(self, form: Weight, scope: Scope) -> Weight:
+        return self.algebra.substitute(form, {x: scope[x] for x in self.algebra.free(form)})
+
+    def _value(self, form: Weight, scope: Scope, rivals: list[Weight] | None) -> Recursion[Any]:
+        """The point of a value; or with no `rivals`, of a pattern, whose thunks are as they were used."""
+        atom = self.algebra.single(form)
+        if atom and atom.kind is Kind.DATA:
+            fields = yield each(self._value(part, scope, rivals) for part in atom.parts)
+            return _Draft(atom.label, list(fields)) if isinstance(atom.label, str) else atom.label
+        if atom and atom.kind is Kind.THUNK:
+            return (yield self._multiset(form, atom, scope, rivals or []))
+        if atom and atom.kind in (Kind.VARIABLE, Kind.UNKNOWN) and atom.label[0] not in (NAT, REAL):
+            found = scope[next(self.algebra.within(form))[0]]
+            return [] if rivals is not None and isinstance(found, list) else found
+        number = self._number(form, scope)
+        if not isinstance(number, fmpq):
+            raise _Impossible
+        return int(number.p) if number.q == 1 and number >= 0 else number
+
+    def _multiset(self, form: Weight, atom: Atom, scope: Scope, rivals: list[Weight]) -> Recursion[list[_Draft]]:
+        random = self.random
+        similar = [x for x in rivals if x != form and self._atom(x).label == atom.label]
+        similar = [x for x in similar if self.algebra.free(x).issubset(scope)]
+        length = int(random.random() >= self.empty)
+        while self.spare > 0 and random.random() < self.longer:
+            length, self.spare = length + 1, self.spare - 1
+        found = []
+        for index in range(length):
+            rival = random.choice(similar) if similar and random.random() < (0.5 if index else 0.9) else None
+            if self._differences(form, rival):
+                found.append((yield self._thunk(form, rival, scope)))
+        return found
+
+
+def _finished(draft: Any) -> Recursion[Point]:
+    if isinstance(draft, list):
+        return Multiset((yield each(map(_finished, draft))))
+    if not isinstance(draft, _Draft):
+        point: Point = draft
+        return point
+    parts: tuple[Point, ...] = yield each(map(_finished, draft.parts))
+    if draft.tag is None:
+        return join(parts[:-1], parts[-1])
+    return parts if draft.tag == c.PAIR else Constructed(draft.tag, parts)
