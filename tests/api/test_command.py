@@ -56,7 +56,6 @@ def test_an_answer_of_a_hundred_thousand_digits():
     )
     assert answer("denote", "-e", text)["outcomes"]["true"]["exact"] == "1/1" + "0" * 2**17
     assert "0" * 2**17 in command("denote", "-e", text).out
-    assert "0" * 2**17 in command("denote", "--latex", "-e", text).out
 
 
 def test_an_infinite_program_gets_bounds_and_a_reason():

@@ -17,7 +17,7 @@ def test_the_interface_as_it_is_advertised():
     assert (double.morphism >> double.morphism)["[1, 1, 1, 1] -> 4"] == 1
 
 
-@pytest.mark.parametrize("make", [pcoh.denote, pcoh.prob, pcoh.adequacy, pcoh.run])
+@pytest.mark.parametrize("make", [pcoh.denote, pcoh.prob, pcoh.adequacy, lambda text: pcoh.run(text, 10, steps=100)])
 @pytest.mark.parametrize("text", PROGRAMS[:2])
 def test_results_are_immutable_and_survive_pickling(make, text):
     result = make(text)

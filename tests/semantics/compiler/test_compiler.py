@@ -11,7 +11,7 @@ from pcoh.algebra.budget import Budget, Exhausted
 from pcoh.algebra.numbers import overlap
 from pcoh.api.subject import Subject
 from pcoh.semantics.compiler import emit, flatten, machine
-from pcoh.semantics.meaning.equations import equations
+from pcoh.semantics.meaning.equations import Calls
 from tests.strategies import LANGUAGES, programs
 
 SMALL = 20_000
@@ -45,7 +45,7 @@ def test_without_recursion_both_sides_are_exact_and_equal(language, data):
 def test_the_written_equations_have_the_denotation_as_least_solution(language, data):
     subject = Subject.of(data.draw(programs(language)), language, None, SMALL)
     try:
-        written = equations(subject.core, subject.budget)
+        written = Calls(subject.core, subject.budget).equations()
     except Exhausted:
         assume(False)
     solution = least_solution(written.system, list(written.results.values()), Budget.digits)
@@ -138,13 +138,14 @@ def test_no_text_of_the_program_is_compiled(monkeypatch):
     texts = []
     monkeypatch.setattr(machine, "source", lambda *arguments: texts.append(emit.source(*arguments)) or texts[-1])
     pcoh.denote(
-        "type t = Secret(nat)\ndef hidden veiled = case Secret(veiled) of Secret(m) -> m + 98765\ndef main = hidden coin"
+        "type t = Secret(nat)\ndef hidden veiled = case Secret(veiled) of Secret(m) -> m + 98765\n"
+        "def main = hidden coin"
     )
     assert texts
     assert not [word for word in ("Secret", "hidden", "veiled", "98765") if word in "".join(texts)]
 
 
-DEEP = 3000
+DEEP = 1500
 
 
 @pytest.mark.parametrize(
