@@ -8,10 +8,9 @@ from flint import fmpq
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pcoh.algebra.fixpoint.evidence import Enclosed, evidence, interval
-from pcoh.algebra.fixpoint.exact import is_least
+from pcoh.algebra.fixpoint.exact import contraction, is_least
 from pcoh.algebra.fixpoint.structure import evaluate, jacobian
-from pcoh.algebra.numbers import INFINITY, Bounds, enclosure, equal, overlap, to_json, to_sympy
+from pcoh.algebra.numbers import INFINITY, Bounds, enclosure, equal, overlap, to_json
 from pcoh.algebra.solve import enclosing_solution, least_solution
 from pcoh.algebra.system import System
 
@@ -133,20 +132,8 @@ def test_the_solution_is_a_fixpoint_above_the_iterates_and_inside_the_enclosure(
         assert pickle.loads(pickle.dumps(value)) == value
 
 
-def test_evidence_for_a_critical_irrational_solution():
-    (component,) = evidence(System(PARITY), [0], 20)
-    v, (lower, upper) = component.vector, interval(component.field)
-    assert to_sympy(component.values[0]) == sympy.sqrt(6) / 6
-    assert component.field.modulus(lower) * component.field.modulus(upper) < 0
-    for i, row in jacobian(dict(enumerate(PARITY)), component.values).items():
+def test_the_vector_that_proves_a_critical_solution_least():
+    block, values = dict(enumerate(PARITY)), dict(enumerate(least_solution(System(PARITY), [0, 1], 20)))
+    v = contraction(block, values)
+    for i, row in jacobian(block, values).items():
         assert 0 < sum(entry * v[j] for j, entry in row.items()) <= v[i]
-
-
-def test_evidence_for_bounds_is_inductive():
-    equations = tangle(8)
-    (component,) = evidence(System(equations), [0], 20)
-    assert isinstance(component, Enclosed)
-    lower, upper = ({i: getattr(b, end) for i, b in component.bounds.items()} for end in ("lower", "upper"))
-    for i, row in jacobian(dict(enumerate(equations)), lower).items():
-        assert lower[i] <= evaluate(equations[i], lower, 0) and evaluate(equations[i], upper, 0) <= upper[i]
-        assert sum(entry * component.vector[j] for j, entry in row.items()) < component.vector[i]

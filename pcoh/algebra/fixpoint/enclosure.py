@@ -4,7 +4,7 @@ The solution grows with the coefficients, so one pass finds all lower bounds and
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -32,8 +32,9 @@ def enclose(
     best = [Bounds(fmpq(), INFINITY)] * len(wanted)
     for bits in precisions(128):
         with ctx.workprec(bits):
-            lower = _Pass(-1, groups, {}).run(schedule)
-            upper = _Pass(1, groups, lower).run(schedule)
+            first = _Pass(groups)
+            lower = first.run(schedule)
+            upper = _Pass(groups, first).run(schedule)
             found = [
                 Bounds(max(old.lower, _end(lower[i], -1)), min(old.upper, _end(upper[i], 1)), reason)
                 for i, old in zip(wanted, best, strict=True)
@@ -46,20 +47,6 @@ def enclose(
         if size * (bits // 128) > LADDER_WORK or (bits > 4 * digits and size * bits > LADDER_WORK):
             break
     return [bounds.rounded(digits + 1) for bounds in best]
-
-
-def enclosed_components(
-    equations: Equations, groups: Sequence[Sequence[int]], wanted: Sequence[int]
-) -> Iterator[tuple[dict[int, Bounds], dict[int, fmpq] | None, frozenset[int]]]:
-    """At the current precision: the bounds of each component, the v that proves the lower ones, and the capped."""
-    schedule = _schedule(equations, groups, wanted)
-    low = _Pass(-1, groups, {}, witnessed=True)
-    high = _Pass(1, groups, low.run(schedule), witnessed=True)
-    high.run(schedule)
-    for block, _ in schedule:
-        bounds = {i: Bounds(_end(low.values[i], -1), _end(high.values[i], 1)) for i in block}
-        vector = {i: low.vector[i].fmpq() for i in block if i in low.vector}
-        yield bounds, vector or None, frozenset(i for i in block if i in high.caps and high.values[i] == high.caps[i])
 
 
 def _schedule(equations: Equations, groups: Sequence[Sequence[int]], wanted: Sequence[int]) -> list[tuple[Block, bool]]:
@@ -83,16 +70,14 @@ def _end(point: arb, side: int) -> End:
 
 
 class _Pass:
-    """Finds an exact ball for each unknown: below it if `side` is -1, and above it if `side` is 1.
+    """Finds an exact ball for each unknown: below it, or, given the pass that did so, above it."""
 
-    If `witnessed`, cycles get bounds that a checker can confirm by substituting them, and `vector` keeps each v.
-    """
-
-    def __init__(
-        self, side: int, groups: Sequence[Sequence[int]], lower: Mapping[int, arb], witnessed: bool = False
-    ) -> None:
-        self.witnessed = witnessed
-        self.vector: Vector = {}
+    def __init__(self, groups: Sequence[Sequence[int]], before: "_Pass | None" = None) -> None:
+        lower = before.values if before else {}
+        # By the first unknown of each cycle: where Newton's method ended, and balls that hold the solution.
+        self.iterates: dict[int, Vector] = before.iterates if before else {}
+        self.solved: dict[int, Vector] = before.solved if before else {}
+        side = 1 if before else -1
         self.side = side
         self.values: Vector = {}
         self.weights: dict[int, arb] = {}
@@ -128,12 +113,7 @@ class _Pass:
         if not cyclic:
             self.store({i: evaluate(terms, self.values, ZERO) for i, terms in block.items()})
             return
-        local = localise(block, self.values)
-        # Every unknown here is positive, so one infinite coefficient makes them all infinite.
-        if all(w.is_finite() for terms in local.values() for w, _ in terms):
-            found = self.cycle({i: [(self.end(w), js) for w, js in terms] for i, terms in local.items()})
-        else:
-            found = None
+        found = self.solved.get(next(iter(block))) or self.cycle(block)
         capped = {i: self.caps[i] for i in block if i in self.caps} if found is None else {}
         if not capped:
             self.store(dict.fromkeys(block, UNBOUNDED) if found is None else found)
@@ -142,26 +122,30 @@ class _Pass:
         for part, loops in split({i: terms for i, terms in block.items() if i not in capped}):
             self.solve(part, loops)
 
-    def cycle(self, block: Block) -> Vector | None:
+    def cycle(self, equations: Block) -> Vector | None:
         """None stands for ∞."""
-        if is_linear(block) and not self.witnessed:
+        name, block = next(iter(equations)), localise(equations, self.values)
+        # Every unknown here is positive, so one infinite coefficient makes them all infinite.
+        if not all(w.is_finite() for terms in block.values() for w, _ in terms):
+            return None
+        if is_linear(block) and name not in self.iterates:
             with suppress(Exhausted):
                 origin = dict.fromkeys(block, ZERO)
                 factors = Factors(jacobian(block, origin), ONE, 30_000 + 8 * sum(map(len, block.values())))
-                if factors.failed is None:
-                    solution = factors.solve(apply(block, origin))
-                    if all(value.is_finite() for value in solution.values()):
-                        return solution
-        iterate = newton(block)
+                solution = factors.solve(apply(block, origin)) if factors.failed is None else {}
+                if solution and all(value.rel_accuracy_bits() > ctx.prec // 2 for value in solution.values()):
+                    if all(j in block for terms in equations.values() for _, js in terms for j in js):
+                        self.solved[name] = solution
+                    return solution
+        block = {i: [(self.end(w), js) for w, js in terms] for i, terms in block.items()}
         if self.side > 0:
-            return above(block, iterate)
+            start = self.iterates.get(name)
+            return above(block, newton(block, start if start and start.keys() == block.keys() else None))
+        iterate = newton(block)
+        self.iterates[name] = iterate.point
         if diverges(block, iterate):
             return None
-        proved = below(block, iterate)
-        if proved is None:
-            return self.kleene(block)
-        self.vector |= proved[1]
-        return proved[0]
+        return below(block, iterate) or self.kleene(block)
 
     def kleene(self, block: Block) -> Vector:
         x = dict.fromkeys(block, ZERO)

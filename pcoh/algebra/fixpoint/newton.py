@@ -4,7 +4,7 @@ The iteration only guesses. Balls then prove: if l ≤ f(l) and J(l)·v < v for 
 solution, by convexity; and if f(u) ≤ u, then u is above it. Everything works at FLINT's current precision.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -36,9 +36,10 @@ def apply(block: Block, x: Vector) -> Vector:
     return {i: evaluate(terms, x, ZERO) for i, terms in block.items()}
 
 
-def newton(block: Block) -> Iterate:
+def newton(block: Block, start: Vector | None = None) -> Iterate:
+    """From 0, or from a `start` below the least solution."""
     size, linear = sum(map(len, block.values())), is_linear(block)
-    x = dict.fromkeys(block, ZERO)
+    x = start or dict.fromkeys(block, ZERO)
     last, work, tolerance = Iterate(x), 0, arb(2) ** (8 - ctx.prec)
     sparse = True
     solve: Solver | None = None
@@ -95,7 +96,7 @@ def _in_floats(matrix: dict[int, Vector]) -> Solver | None:
     return solve if (invert(ones) > 0).all() else None
 
 
-def _candidates(block: Block, iterate: Iterate, side: int) -> Any:
+def _candidates(block: Block, iterate: Iterate, side: int) -> Iterator[tuple[Vector, Vector]]:
     """Points x ± εv, where (I − J)v is a little more than the residual at x, each with its v."""
     if iterate.solve is None:
         return
@@ -108,13 +109,13 @@ def _candidates(block: Block, iterate: Iterate, side: int) -> Any:
         yield {i: (x[i] + side * scale * v[i]).mid().max(ZERO) for i in x}, v
 
 
-def below(block: Block, iterate: Iterate) -> tuple[Vector, Vector] | None:
-    """A point that is proved to be below the least solution, and the v of the proof."""
+def below(block: Block, iterate: Iterate) -> Vector | None:
+    """A point that is proved to be below the least solution."""
     for point, v in _candidates(block, iterate, -1):
         if all(value >= point[i] or point[i].is_zero() for i, value in apply(block, point).items()) and all(
             v[i] > 0 and _dot(row, v) < v[i] for i, row in jacobian(block, point).items()
         ):
-            return point, v
+            return point
     return None
 
 
@@ -128,8 +129,7 @@ def diverges(block: Block, iterate: Iterate) -> bool:
     """Whether the spectral radius is proved to pass 1 below the least solution, which then is infinite."""
     if iterate.beyond is None:
         return False
-    proved = below(block, iterate)
-    x = proved[0] if proved else dict.fromkeys(block, ZERO)
+    x = below(block, iterate) or dict.fromkeys(block, ZERO)
     with suppress(Exhausted):
         # An exact Newton step from below stays below.
         factors = Factors(jacobian(block, x), ONE, WORK)
