@@ -20,7 +20,7 @@ from pcoh.semantics.syntax.terms import TypedProgram
 TRIAL = 12  # a first attempt has this part of the budget
 NODES_PER_STATE = 6  # what `enclose` is told that a state is worth
 # Bounds that are this good this soon come from a thin tail, whose end more work is unlikely to reach.
-PROBE = Budget(states=70_000, digits=20)
+PROBE = Budget(states=60_000, digits=20)
 
 
 def prob(program: TypedProgram, budget: Budget = Budget(), at: Sequence[Any] = ()) -> Distribution:  # noqa: B008

@@ -3,8 +3,9 @@
 The heaviest states are explored, and a run that leaves them has the outcome "unknown". Each true weight is at least
 what was found, and a probability is at most that plus the weight of "unknown".
 
-The work goes in rounds, each twice as long as the last. What a round does depends on neither the budget nor the digits,
-which only say when to stop, and the rounds' bounds are intersected. So asking for more never widens a bound.
+The work goes in rounds, each reaching three times as far as the last. What a round does depends on neither the
+budget nor the digits, which only say when to stop, and the rounds' bounds are intersected.
+So asking for more never widens a bound.
 """
 
 from collections.abc import Callable
@@ -24,9 +25,9 @@ from pcoh.algebra.rational import Weight
 from pcoh.algebra.solve import enclosing_solution, least_solution
 from pcoh.algebra.system import System
 
-FIRST_ROUND = 32
+FIRST_ROUND, GROWTH = 48, 3
 # A state costs more here than where it is only tabulated, as every round solves it again.
-STATES_PER_WORK = 16
+STATES_PER_WORK = 13
 NONLINEAR_EFFORT, DISTANT_EFFORT = 50, 12
 ZERO = fmpq()
 
@@ -87,7 +88,7 @@ def enclose(
                 wanted.append(cut)
                 if work > FIRST_ROUND and _effort(system, wanted) > allowed:
                     break
-            precision = 30 + reached * 5 // 2
+            precision = 30 + reached * GROWTH
             if exploration.finished:  # no round follows this one
                 precision = max(precision, budget.digits + 10)
             found = enclosing_solution(system, wanted, precision)
@@ -95,7 +96,9 @@ def enclose(
             enclosure.narrow(dict(zip(values, found, strict=True)), unknown)
             reached = _digits(enclosure.mass.width if stochastic else unknown, enclosure.mass.lower)
             exploration.work += len(system.equations) * precision >> 11
-            work = max(2 * work, 1 << exploration.work.bit_length())
+            work *= GROWTH
+            while work <= exploration.work:
+                work *= GROWTH
     return enclosure.distribution(reason or exploration.refusal or "", budget.digits + 3)
 
 

@@ -4,6 +4,7 @@ Each callee is explored once, whoever calls it. A *visit* is a state inside one 
 weight of the paths to it from that callee's start. The visits that have not been followed are the frontier.
 """
 
+from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from heapq import heapify, heappop, heappush
@@ -19,7 +20,8 @@ from pcoh.algebra.rational import RationalFunction, Weight
 from pcoh.algebra.system import Monomial, System
 from pcoh.errors import PcohError
 
-OLDEST_EVERY = 5  # one turn in so many goes to the oldest visit, so that an endless heavy path starves no other
+OLDEST_EVERY = 8  # one turn in so many goes to the oldest visit, so that an endless heavy path starves no other
+OPENING = 5  # a new callee counts as 2^this times lighter: a call tells nothing until it returns, so finish those begun
 WIDEST = 512  # moves that are taken at once
 DEAR = 16  # a visit that would take more than this part of all the work so far waits for the others
 
@@ -50,11 +52,12 @@ class Exploration:
         self._depths: list[float] = []
         self._prices: list[int] = []
 
-        self._frontier: set[int] = set()
+        self._frontier: OrderedDict[int, None] = OrderedDict()  # oldest first
         self._refused: list[int] = []
-        self._heaviest: list[tuple[float, int]] = []
+        self._heaviest: list[tuple[float, int, int]] = []
         self._dear: list[tuple[int, int]] = []
-        self._oldest = self._turns = 0
+        self._new: list[int] = []
+        self._turns = 0
         self._reach(self._root, start, (ONE, ()), 0.0)
 
     @property
@@ -66,19 +69,19 @@ class Exploration:
         self._weigh()
         while self._frontier and self.work < work:
             visit = self._next()
-            self._frontier.remove(visit)
-            before, first = self.work, len(self._states)
+            del self._frontier[visit]
+            before, self._new = self.work, []
             self._follow(visit)
             seen, self._seen = self._seen, self._spent()
             self.work += 1 + self._seen - seen
-            for new in range(first, len(self._states)):
-                self._prices[new] += (self.work - before) // (len(self._states) - first)
+            for new in self._new:
+                self._prices[new] += (self.work - before) // len(self._new)
 
     def system(self, stochastic: bool) -> tuple[System, int | None]:
         """The equations so far, and the unknown that is the weight of the runs that are cut, if any are."""
         system = System(list(self._equations))
         cut: dict[_Callee, int] = {}
-        pending = [(visit, (visit,)) for visit in (*sorted(self._frontier), *self._refused)]
+        pending = [(visit, (visit,)) for visit in (*self._frontier, *self._refused)]
         for visit, factors in pending:
             owner = self._owners[visit]
             if owner not in cut:
@@ -97,12 +100,13 @@ class Exploration:
             visit = heappop(self._dear)[1]
             if visit in self._frontier:
                 return visit
-        while self._turns % OLDEST_EVERY == 0 and self._oldest < len(self._states):
-            visit, self._oldest = self._oldest, self._oldest + 1
+        if self._turns % OLDEST_EVERY == 0:
+            visit = next(iter(self._frontier))
+            self._frontier.move_to_end(visit)
             if self._ready(visit):
                 return visit
         while self._heaviest:
-            visit = heappop(self._heaviest)[1]
+            visit = heappop(self._heaviest)[2]
             if self._ready(visit):
                 return visit
         return self._next()
@@ -137,6 +141,11 @@ class Exploration:
                 self._refused.append(visit)
                 self.refusal = self.refusal or str(stop)
                 return
+            if len(moves) == 1 and moves[0][1] == ONE and moves[0][0] not in owner.visits:
+                # The two states have one future, so they can share an unknown.
+                self._states[visit], owner.visits[moves[0][0]] = moves[0][0], visit
+                self._enter(visit)
+                return
             for target, weight in moves:
                 self.work += weight.height_bits() >> 11
                 self._reach(owner, target, (weight, (visit,)), depth + _depth(weight))
@@ -155,7 +164,9 @@ class Exploration:
 
     def _resume(self, caller: int, end: int) -> None:
         state = (*self._states[caller][2], self._states[end][1])
-        self._reach(self._owners[caller], state, (ONE, (caller, end)), self._depths[caller] + self._depths[end])
+        # One path says too little of a long chain of calls, whose paths merge: a call's first value counts as certain.
+        depth = 0.0 if end == self._owners[end].returns[0] else self._depths[end]
+        self._reach(self._owners[caller], state, (ONE, (caller, end)), self._depths[caller] + depth)
 
     def _reach(self, owner: _Callee, state: State, way: Monomial, depth: float) -> None:
         visit = owner.visits.setdefault(state, len(self._states))
@@ -163,19 +174,29 @@ class Exploration:
         if visit < len(self._states):
             self._equations[visit].append(way)
             return
-        size = _length(state) >> 11
-        size += size * size >> 5  # long numbers are multiplied, too
-        self.work += size
         self._states.append(state)
         self._owners.append(owner)
         self._equations.append([way])
         self._depths.append(depth)
-        self._prices.append(size)
-        if owner is self._root and state[0] is RETURN:
+        self._prices.append(0)
+        self._enter(visit)
+
+    def _enter(self, visit: int) -> None:
+        state = self._states[visit]
+        size = _length(state) >> 11
+        self._prices[visit] = size + (size * size >> 5)  # long numbers are multiplied, too
+        self.work += self._prices[visit]
+        self._new.append(visit)
+        if self._owners[visit] is self._root and state[0] is RETURN:
             self.outcomes[state[1]] = visit
         else:
-            self._frontier.add(visit)
-            heappush(self._heaviest, (owner.depth + depth, visit))
+            self._frontier[visit] = None
+            heappush(self._heaviest, self._place(visit))
+
+    def _place(self, visit: int) -> tuple[float, int, int]:
+        state = self._states[visit]
+        opens = state[0] is CALL and state[1] not in self._callees
+        return self._owners[visit].depth + self._depths[visit] + OPENING * opens, self._turns, visit
 
     def _weigh(self) -> None:
         """A visit is first weighed by the one path that found it. This adds the paths that were found later."""
@@ -190,7 +211,7 @@ class Exploration:
             depths[visit] = min(max(total, 0.0), 1e100)
         for callee in self._callees.values():
             callee.depth = min(self._owners[caller].depth + depths[caller] for caller in callee.callers)
-        self._heaviest = [(self._owners[visit].depth + depths[visit], visit) for visit in self._frontier]
+        self._heaviest = [self._place(visit) for visit in self._frontier]
         heapify(self._heaviest)
 
 

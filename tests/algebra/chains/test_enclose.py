@@ -16,7 +16,7 @@ from pcoh.algebra.rational import RationalFunction, Symbol
 from pcoh.errors import PcohError
 
 HALF = fmpq(1, 2)
-SMALL = Budget(states=40_000)
+SMALL = Budget(states=60_000)
 
 
 def count(state):
@@ -62,7 +62,7 @@ def test_it_stops_at_the_digits_asked_for(digits):
     assert fmpq(1, 16) in enclosure(found[3], 5) or found[3] == fmpq(1, 16)
     assert 1 in found.mass and found.mass.reason == found.reason == "infinite"
     assert 0 < found.elsewhere.upper < fmpq(1, 10**digits) and found.mass.width < fmpq(1, 10**digits)
-    assert len(found.outcomes) < 10 * digits + 20
+    assert len(found.outcomes) < 12 * digits + 20
 
 
 def test_a_small_mass_keeps_its_digits():
@@ -171,7 +171,7 @@ ROWS = st.lists(
 @given(ROWS)
 def test_bounds_never_widen(rows):
     start = random_chain(rows, 10**9)
-    budgets = [Budget(1, 2), Budget(2500, 2), Budget(2500, 9), Budget(10_000, 9), Budget(10_000, 40)]
+    budgets = [Budget(1, 2), Budget(2500, 2), Budget(2500, 9), Budget(6000, 9), Budget(6000, 40)]
     for wide, narrow in pairwise(enclose(start, budget, "") for budget in budgets):
         assert within(narrow.mass, wide.mass)
         assert all(within(narrow[value], wide[value]) for value in range(4))

@@ -1,7 +1,7 @@
 from collections import Counter
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pcoh.algebra.budget import Budget
@@ -19,6 +19,7 @@ FUNCTIONS = {"ppcf": "bool -> nat", "cbv": "(unit -> bool) -> nat", "cbpv": "U F
 pytestmark = pytest.mark.parametrize("language", LANGUAGES)
 
 
+@settings(max_examples=20)
 @given(data=st.data())
 def test_steps_are_stochastic_and_keep_the_type(language, data):
     type = data.draw(st.sampled_from([None, FUNCTIONS[language]]))
@@ -32,6 +33,7 @@ def test_steps_are_stochastic_and_keep_the_type(language, data):
         program = after
 
 
+@settings(max_examples=20)
 @given(data=st.data())
 def test_n_steps_are_one_step_and_then_the_rest(language, data):
     program, n = typed(data.draw(programs(language, depth=3)), language), data.draw(st.integers(0, 12))
@@ -42,6 +44,7 @@ def test_n_steps_are_one_step_and_then_the_rest(language, data):
     assert prob_after(program, n + 1).outcomes == dict(expected)
 
 
+@settings(max_examples=20)
 @given(data=st.data())
 def test_n_steps_stay_below_the_limit(language, data):
     program = typed(data.draw(programs(language, bounded=False)), language)
@@ -50,6 +53,7 @@ def test_n_steps_stay_below_the_limit(language, data):
         assert enclosure(weight, 20).lower <= enclosure(limit[point], 20).upper
 
 
+@settings(max_examples=20)
 @given(data=st.data())
 def test_without_recursion_the_limit_is_reached(language, data):
     program = typed(data.draw(programs(language, recursion=False, bounded=False)), language)

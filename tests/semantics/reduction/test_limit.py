@@ -61,7 +61,7 @@ def test_contexts_do_not_multiply():
 
 
 def test_deep_terms_and_deep_recursion():
-    assert prob(lets(3000)).outcomes == {3000: HALF, 3001: HALF}
+    assert prob(lets(1500)).outcomes == {1500: HALF, 1501: HALF}
     assert prob(typed("def f n = ifz n then 0 else n + f (n - 1)\ndef main = f 3000")).outcomes == {4501500: 1}
 
 

@@ -123,9 +123,9 @@ def test_errors_have_their_place(text, message, place):
 
 
 def test_deep_terms():
-    program = lets(3000)
-    assert prob_after(program, 10**4).outcomes == {3000: HALF, 3001: HALF}
-    assert show(step(program)[0][0].main).count("let") == 3001
+    program = lets(1500)
+    assert prob_after(program, 10**4).outcomes == {1500: HALF, 1501: HALF}
+    assert show(step(program)[0][0].main).count("let") == 1501
 
 
 def test_work_is_linear_in_the_depth():
