@@ -173,7 +173,7 @@ def run(
     runs: int = 1000,
     *,
     seed: int = 0,
-    steps: int = 100_000,
+    steps: int | None = None,
     language: str | None = None,
     set: Settings = None,
 ) -> "Runs":
@@ -182,7 +182,7 @@ def run(
     from pcoh.semantics.reduction.sampler import sample
 
     _require_count("runs", runs, 1)
-    _require_count("steps", steps, 0)
+    _require_count("steps", 0 if steps is None else steps, 0)
     subject = Subject.of(program, language, set)
     return Runs(subject, seed=seed, _samples=sample(subject.typed, runs, seed, steps))
 

@@ -41,7 +41,7 @@ class Runs(Result):
         return words, rf"\text{{{words}}}"
 
     def report(self) -> Report:
-        ends = {"failed": self.failed, f"cut at {self._samples.steps:,} steps": self.cut}
+        ends = {"failed": self.failed, f"cut after {self._samples.steps:,} steps or more": self.cut}
         rows = [Row(show_point(point), fmpq(count)) for point, count in self.counts.items()]
         return self._report(rows, [Row(label, fmpq(count)) for label, count in ends.items() if count], [])
 

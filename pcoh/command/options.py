@@ -69,5 +69,7 @@ def parser() -> ArgumentParser:
     run = command("run", "sample runs of a program", solves=False)
     run.add_argument("-n", "--runs", type=int, default=1000, metavar="N", help="how many (default: 1000)")
     run.add_argument("--seed", type=int, default=0, metavar="N", help="the seed (default: 0)")
-    run.add_argument("--steps", type=int, default=100_000, metavar="N", help="steps a run may take (default: 100000)")
+    run.add_argument(
+        "--steps", type=int, metavar="N", help="steps a run may take (default: 100000, fewer once runs are cut)"
+    )
     return top

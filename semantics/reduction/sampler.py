@@ -17,13 +17,16 @@ from pcoh.semantics.reduction.rules import Effect
 from pcoh.semantics.reduction.source import start
 from pcoh.semantics.syntax.terms import TypedProgram
 
+# Unless a limit is given, a run has this many steps, and each run that is cut halves that, down to FEWEST_STEPS.
 STEPS = 100_000
+FEWEST_STEPS = 1000
 WORK_PER_STEP = 50  # one step can square a number, or rebuild a long term
 
 
 @dataclass(frozen=True)
 class Samples:
-    """Of `runs` runs, how many gave each point, how many `failed` (reached Ω) and how many were `cut` at `steps` steps.
+    """Of `runs` runs, how many gave each point, how many `failed` (reached Ω) and how many were `cut`, after `steps` steps
+    or more.
 
     `weights` has, for each point, the sum of its runs' weights: its count, unless the program has scores.
     """
@@ -39,13 +42,13 @@ class Samples:
 class Sampler:
     """Follows one path of the reduction at a time. A subclass gives more effects a meaning by overriding `perform`."""
 
-    def __init__(self, program: TypedProgram, seed: int = 0, steps: int = STEPS) -> None:
+    def __init__(self, program: TypedProgram, seed: int = 0, steps: int | None = None) -> None:
         require_observable(program)
         if program.parameters:
             raise PcohError(f"a run needs a value for {', '.join(program.parameters)}; give it with --set")
         self.rules, self.main = start(program, Store(shared=False))
         self.random = Random(seed)
-        self.steps = steps
+        self.steps, self._fewest = (STEPS, FEWEST_STEPS) if steps is None else (steps, steps)
         self.weight: Any = ONE  # of the run in progress
 
     def perform(self, effect: Effect) -> Any:
@@ -94,9 +97,10 @@ class Sampler:
                 weights[point] = weights.get(point, 0) + self.weight
             else:
                 ends[end] += 1
+                self.steps = max(self._fewest, self.steps // 2) if end == "cut" else self.steps
         return Samples(runs, dict(counts), weights, ends["failed"], ends["cut"], self.steps)
 
 
-def sample(program: TypedProgram, runs: int, seed: int = 0, steps: int = STEPS) -> Samples:
+def sample(program: TypedProgram, runs: int, seed: int = 0, steps: int | None = None) -> Samples:
     """`runs` independent runs of at most `steps` steps each. One seed always gives the same runs."""
     return Sampler(program, seed, steps).sample(runs)

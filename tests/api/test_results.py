@@ -63,3 +63,9 @@ def test_one_step():
     assert [(str(term), p) for term, p in pcoh.step("succ coin")] == [
         (str(pcoh.parse(f"(succ {n} : nat)")), Rational(1, 2)) for n in (0, 1)
     ]
+
+
+def test_runs_that_never_end_get_fewer_steps_each():
+    runs = pcoh.run(r"fix (\loop. coin; loop)", 9)
+    assert runs.cut == 9
+    assert "cut after 1,000 steps or more" in str(runs)
