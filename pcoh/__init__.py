@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "pcoh.algebra.bounds": "Bounds",
     "pcoh.api.entry": (
-        "adequacy assert_equivalent certify denote equations equivalent explain invariance prob reduction_graph run step"
-        " translate verify"
+        "adequacy assert_equivalent certify denote equations equivalent explain invariance prob reduction_graph"
+        " run step translate verify in_context testing_terms"
     ),
     "pcoh.errors": "PcohError",
     "pcoh.notebook.exercises": "mark",

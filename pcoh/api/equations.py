@@ -93,7 +93,9 @@ def equation(x: int, monomials: Sequence[Monomial], names: Sequence[Formula], is
     left, right = names[x], polynomial(monomials, names)
     more, more_latex = ("", "") if is_whole else (" + …", r" + \cdots")
     return Formula(
-        f"{left.text} = {right.text}{more}", f"{left.latex} = {right.latex}{more_latex}", f"{left.html} = {right.html}{more}"
+        f"{left.text} = {right.text}{more}",
+        f"{left.latex} = {right.latex}{more_latex}",
+        f"{left.html} = {right.html}{more}",
     )
 
 

@@ -72,9 +72,14 @@ def _queried(result: Any, options: Namespace) -> Output:
 
 
 def denote(options: Namespace) -> Output:
+    [program], keywords = _programs(options, 1), _keywords(options)
     if options.equations:
-        return _shown(entry.equations(*_programs(options, 1), **_keywords(options)), options), 0
-    return _queried(entry.denote(*_programs(options, 1), normalize=options.normalize, **_keywords(options)), options)
+        output = _shown(entry.equations(program, **keywords), options), 0
+    else:
+        output = _queried(entry.denote(program, normalize=options.normalize, **keywords), options)
+    if options.certificate is not None:
+        entry.certify(program, options.certificate, **keywords)
+    return output
 
 
 def prob(options: Namespace) -> Output:
@@ -104,8 +109,15 @@ def verify(options: Namespace) -> Output:
 def equiv(options: Namespace) -> Output:
     left, right = _programs(options, 2)
     verdict = entry.equivalent(left, right, **_keywords(options))
-    text = _shown(verdict, options) if options.json else str(verdict)
-    return text, {"equivalent": 0, "distinguished": 1, "unknown": 3}[verdict.verdict]
+    return _shown(verdict, options), {"equivalent": 0, "distinguished": 1, "unknown": 3}[verdict.verdict]
+
+
+def testing(options: Namespace) -> Output:
+    terms = entry.testing_terms(*_programs(options, 1), options.at)
+    texts = {name: str(getattr(terms, name)) for name in ("play", "test") if options.only in (None, name)}
+    if options.json:
+        return json.dumps(texts, indent=2, ensure_ascii=False), 0
+    return texts[options.only] if options.only else str(terms), 0
 
 
 def translate(options: Namespace) -> Output:

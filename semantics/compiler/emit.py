@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 from flint import fmpq
 
@@ -45,6 +45,7 @@ _TEMPLATES = {
 
 class Linker(Protocol):
     concrete: bool
+    performed: list[tuple[f.Effect, tuple[Any, ...]]] | None
     sites: Sites
 
     def constant(self, value: object) -> str: ...
@@ -229,8 +230,9 @@ class _Writer:
             self.move(f"{self.continuation(then)[:-1]}{value})", path)
 
     def effect(self, step: f.Effect, then: Site | None, path: _Path) -> None:
+        inlines = self.linker.performed is None
         match step:
-            case f.Effect("flip", (Constant(bias),)) if is_safe(step.name, step.arguments):
+            case f.Effect("flip", (Constant(bias),)) if inlines and is_safe(step.name, step.arguments):
                 for side, weight in ("True", bias), ("False", 1 - bias):
                     if weight != 0:
                         self.result(side, then, replace(path, weight=path.weight * weight))

@@ -57,6 +57,8 @@ class Machine:
     """
 
     concrete = True
+    # Once `trace` is called: the last effect that was performed, with its arguments.
+    performed: list[tuple[f.Effect, tuple[Any, ...]]] | None = None
 
     def __init__(self, main: f.Procedure) -> None:
         self.main = main
@@ -79,6 +81,17 @@ class Machine:
     def start(self, *arguments: Any) -> State:
         """The state that runs the program on its variables and arguments."""
         return (self.head(self.sites.closure(self.main)), *arguments)
+
+    def trace(self) -> None:
+        """Makes each state perform at most one effect, and note it. To be called before anything has run."""
+        performed = self.performed = []
+        self.concrete = False
+
+        def perform(effect: f.Effect, continuation: State, *values: Any) -> Moves:
+            performed[:] = [(effect, values)]
+            return self.perform(effect, continuation, *values)
+
+        self._namespace["perform"] = perform
 
     def table(self, start: State) -> Table:
         return Table(start, overhead=lambda: self.work)

@@ -65,10 +65,10 @@ def closed_form(program: c.Core, budget: Budget) -> Analytic:
     return Analytic(Ground(by_point(distribution)), tuple(entries))
 
 
-def generic_machine(program: c.Core, budget: Budget) -> Machine:
-    """The machine that runs a function on generic arguments. Raises Exhausted."""
+def generic_machine(program: c.Core, budget: Budget) -> tuple[Machine, list[dict[Any, Symbol]]]:
+    """The machine that runs a function on generic arguments, and the entries of each. Raises Exhausted."""
     entries = _entries(program, replace(budget, states=budget.states // _COST))
-    return _TailMachine(flatten(apply(program, _generic(entries))))
+    return _TailMachine(flatten(apply(program, _generic(entries)))), entries
 
 
 def _entries(program: c.Core, budget: Budget) -> list[dict[Any, Symbol]]:

@@ -10,6 +10,9 @@ from pcoh.model.points import Point
 class Ground:
     """A measure that its list of outcomes describes. A method that knows more overrides what it can do better."""
 
+    # How it was solved, in a sentence or two, where a derivation cannot show the equations.
+    method: str | None = None
+
     def __init__(self, distribution: Distribution) -> None:
         self._distribution = distribution
 
