@@ -88,12 +88,12 @@ def _fraction(function: RationalFunction) -> Any:
         for factor, power in factors:
             if min(factor.terms(), key=lambda term: sum(term[0]))[1] < 0:
                 factor, scale = -factor, scale * (-1) ** int(power)
-            parts.append(polynomial_expression(factor, function.symbols) ** (side * int(power)))
-    odd = [i for i, part in enumerate(parts) if part.as_base_exp()[0].is_Add and part.as_base_exp()[1] % 2]
-    if scale < 0 and odd:
-        base, exponent = parts[odd[0]].as_base_exp()
-        scale, parts[odd[0]] = -scale, (-base) ** exponent
-    return sympy.Mul(expression(scale), *parts)
+            parts.append((factor, side * int(power)))
+    # A minus sign goes into a factor that changes sign anyway: 1/(2p - 1).
+    turning = next((k for k, (factor, power) in enumerate(parts) if power % 2 and sum(factor.coeffs()) < 0), None)
+    if scale < 0 and turning is not None:
+        scale, parts[turning] = -scale, (-parts[turning][0], parts[turning][1])
+    return sympy.Mul(expression(scale), *(polynomial_expression(f, function.symbols) ** power for f, power in parts))
 
 
 def _algebraic(number: Algebraic) -> Any:

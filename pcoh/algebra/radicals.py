@@ -53,7 +53,7 @@ class Radicals:
         side = 1 if centred > 0 else -1
         if degree == 2:
             scale, radicand = self.square_root(-depressed[0])
-            return self.combined(shift, side * scale, sympy.sqrt(expression(radicand)))
+            return self.combined(shift, side * scale, sympy.sqrt(_polynomial(radicand)))
         if not any(depressed[1:-1]):
             self.guards.append(depressed[0])
             power = depressed[0] if self.at(depressed[0]) > 0 else -depressed[0]
@@ -101,6 +101,12 @@ class Radicals:
         side = 1 if value > 0 else -1
         outer, inner = (sympy.cos, sympy.acos) if self.at(discriminant) > 0 else (sympy.cosh, sympy.acosh)
         return 2 * side * radius * outer(inner(side * ratio / radius) / 3)
+
+
+def _polynomial(weight: Weight) -> Any:
+    """Factored, or as a constant and a factored rest, whichever is shorter: 1 − 4q(1 − q)z²."""
+    constant = weight.substitute(dict.fromkeys(weight.symbols, 0)) if isinstance(weight, RationalFunction) else weight
+    return min(expression(weight), expression(constant) + expression(weight - constant), key=sympy.count_ops)
 
 
 def _square_part(number: fmpz) -> fmpz:

@@ -8,15 +8,15 @@
 ['1', '-1/2 + sqrt(5)/2']
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.fixpoint.enclosure import enclose
 from pcoh.algebra.fixpoint.exact import NeedsCells, exact_values
 from pcoh.algebra.fixpoint.structure import Block, Equations, blocks
 from pcoh.algebra.linear import Unproved
-from pcoh.algebra.numbers import Bounds, NoClosedForm, Number
-from pcoh.algebra.rational import RationalFunction
+from pcoh.algebra.numbers import Bounds, Infinity, NoClosedForm, Number
+from pcoh.algebra.rational import symbols_of
 from pcoh.algebra.system import System
 
 
@@ -25,6 +25,15 @@ def least_solution(system: System, wanted: Sequence[int], digits: int) -> list[N
 
     A value that depends on symbols cannot be enclosed, so for that `NoClosedForm` is raised.
     """
+    values = _solve(system, wanted, digits)
+    infinite = [i for i, value in zip(wanted, values, strict=True) if isinstance(value, Infinity)]
+    # A bare ∞ would say nothing of which coefficients are infinite.
+    if not _symbolic(system.equations, infinite, ("indeterminate",)).isdisjoint(infinite):
+        raise NoClosedForm("its power series has infinite coefficients")
+    return values
+
+
+def _solve(system: System, wanted: Sequence[int], digits: int) -> list[Number]:
     values = exact_values(system.equations, wanted)
     missing = [i for i in wanted if isinstance(values[i], Exhausted)]
     if not missing:
@@ -54,9 +63,14 @@ def enclosing_solution(system: System, wanted: Sequence[int], digits: int) -> li
     return enclose(system.equations, system.subprobabilities, wanted, digits, "the system was solved in balls")
 
 
-def _symbolic(equations: Equations, wanted: Sequence[int]) -> set[int]:
+def _symbolic(
+    equations: Equations, wanted: Sequence[int], kinds: Container[str] = ("parameter", "indeterminate")
+) -> set[int]:
+    """Those of the unknowns that `wanted` needs which depend on a symbol of one of the kinds."""
     found: set[int] = set()
     for block, _ in blocks(equations, wanted):
-        if any(isinstance(w, RationalFunction) or not found.isdisjoint(js) for ts in block.values() for w, js in ts):
+        terms = [term for terms in block.values() for term in terms]
+        symbols = symbols_of(weight for weight, _ in terms)
+        if any(symbol.kind in kinds for symbol in symbols) or any(not found.isdisjoint(js) for _, js in terms):
             found.update(block)
     return found

@@ -51,6 +51,7 @@ def check_against_solving_at_points(equations):
         ([BINARY], "Min(1, p/(1 - p))"),
         ([[(ONE, ()), (1 - p, (0, 1))], [(p, (0,))]], "Min(1, p/(1 - p))"),
         ([[(2 * z / 3, ()), (z / 3, (0, 0))]], "(3 - sqrt(9 - 8*z**2))/(2*z)"),
+        ([[((1 - q) * z * z, ()), (q, (0, 0))]], "(1 - sqrt(1 - 4*q*z**2*(1 - q)))/(2*q)"),
         (CATALAN, "(1 - sqrt(1 - z))/z"),
         ([[(ONE, ()), (p + q, (0,))]], "Piecewise((1/(1 - p - q), p + q < 1), (oo, True))"),
         ([*PARITY, [(ONE, (0,)), (ONE, (1,))]], "1"),
@@ -64,6 +65,9 @@ def test_formulas(equations, expected):
     "equations",
     [
         MEAN,
+        [[(p, ()), (1 - p, (0, 0, 0))], [(ONE, (0,)), (3 - 3 * p, (0, 0, 1))]],
+        [[(p * q, ()), (1 - p * q, (0, 0))], [(ONE, (0,)), (2 - 2 * p * q, (0, 1))]],
+        [[(z / 4, ()), (HALF, (1,)), (HALF, (0, 1))], [(z / 4, ()), (HALF, (0, 0))]],
         PARITY,
         [[(p, ()), (1 - p, (0, 0, 0))]],
         [[(z / 2, ()), (z / 2, (0,) * 5)]],
@@ -123,3 +127,8 @@ def test_series():
 def test_a_function_without_a_formula_is_refused_with_advice():
     with pytest.raises(NoClosedForm, match=r"degree 5.*--set"):
         last([[(p, ()), ((1 - p) / 2, (0, 0)), ((1 - p) / 2, (0,) * 6)]])
+
+
+def test_a_series_with_infinite_coefficients_is_not_called_infinity():
+    with pytest.raises(NoClosedForm, match="infinite coefficients"):
+        last([[(z, ()), (ONE, (0,))]])

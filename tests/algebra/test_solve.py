@@ -137,3 +137,9 @@ def test_the_vector_that_proves_a_critical_solution_least():
     v = contraction(block, values)
     for i, row in jacobian(block, values).items():
         assert 0 < sum(entry * v[j] for j, entry in row.items()) <= v[i]
+
+
+@given(st.lists(st.tuples(st.integers(1, 9), st.integers(1, 9), st.lists(st.integers(0, 2), max_size=3)), min_size=6))
+def test_a_long_sum_in_integers_is_the_plain_sum(monomials):
+    values, terms = [THIRD, fmpq(5, 6), fmpq(7, 4)], [(fmpq(a, b), tuple(js)) for a, b, js in monomials]
+    assert last([*([(x, ())] for x in values), terms]) == evaluate(terms, values, fmpq())

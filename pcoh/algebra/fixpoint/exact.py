@@ -1,6 +1,7 @@
 """Exact least solutions: rationals, algebraic numbers and ∞, and rational functions where all cycles are linear."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from math import lcm
 from typing import Any
 
 from flint import ctx, fmpq
@@ -23,7 +24,7 @@ from pcoh.algebra.fixpoint.structure import (
     lump,
     shrink,
 )
-from pcoh.algebra.linear import Diverges, solve_linear
+from pcoh.algebra.linear import Diverges, Unproved, solve_linear
 from pcoh.algebra.linear.work import ONE, ZERO, check_length
 from pcoh.algebra.rational import RationalFunction
 
@@ -32,8 +33,12 @@ ATTEMPTS = ((128, 1), (384, 4), (1024, 8), (3072, 16), (6144, 32))
 # The most operations of one exact elimination, and the most bits of all the values that are kept.
 ELIMINATION = 200_000
 MEMORY = 1 << 31
-# Guessing stops for good once it has failed on components with this many monomials times bits.
+# No guess is tried at a precision that, times the monomials of the component, passes this.
 GUESSING = 1_500_000
+# Once so many components have been out of reach, only rational values are looked for.
+SETBACKS = 4
+# A sum of at least so many terms is added up in integers, if its fractions are this short.
+LONG_SUM, SHORT_BITS = 6, 4096
 
 
 class NeedsCells(Exhausted):
@@ -44,6 +49,8 @@ def exact_values(equations: Equations, wanted: Iterable[int]) -> dict[int, Any]:
     """The value of each unknown that `wanted` needs, or the `Exhausted` that put it out of reach."""
     values: dict[int, Any] = {}
     failed: set[int] = set()
+    setbacks: set[Exhausted] = set()
+    fractions: dict[int, tuple[int, int]] = {}
     bits = 0
     for steps, (block, cyclic) in enumerate(blocks(equations, wanted), 1):
         if not steps % 8192:
@@ -53,15 +60,21 @@ def exact_values(equations: Equations, wanted: Iterable[int]) -> dict[int, Any]:
                 _inherit(block, values, failed)
             if bits > MEMORY:
                 raise Exhausted("the exact numbers would fill too much memory")
+            patient = len(setbacks) < SETBACKS
+            if not patient and Algebraic in map(type, _inputs(block, values)):
+                raise Exhausted("too many algebraic numbers were out of reach")
             if cyclic:
-                values.update(solve_component(localise(block, values)))
+                values.update(solve_component(localise(block, values), ATTEMPTS if patient else ATTEMPTS[:1]))
             for i, terms in block.items():
                 if not cyclic:
-                    values[i] = evaluate(terms, values, ZERO)
+                    total = _sum_in_integers(terms, values, fractions) if len(terms) >= LONG_SUM else None
+                    values[i] = evaluate(terms, values, ZERO) if total is None else total
                 if not isinstance(values[i], Infinity):
                     check_length(2 * (length := values[i].height_bits()))
                     bits += length
         except Exhausted as stop:
+            if not isinstance(stop, NeedsCells | Unproved):
+                setbacks.add(stop)
             values.update(dict.fromkeys(block, stop.with_traceback(None)))
             failed.update(block)
         except TypeError:
@@ -70,6 +83,37 @@ def exact_values(equations: Equations, wanted: Iterable[int]) -> dict[int, Any]:
             values.update(dict.fromkeys(block, NeedsCells("irrational or infinite numbers meet symbols")))
             failed.update(block)
     return values
+
+
+def _sum_in_integers(terms: Terms, values: dict[int, Any], fractions: dict[int, tuple[int, int]]) -> fmpq | None:
+    """`evaluate` over a common denominator; None unless all the numbers are short rationals."""
+    sums: dict[int, int] = {}
+    previous, scale = None, (1, 1)
+    try:
+        for weight, factors in terms:
+            if weight is not previous:
+                previous, scale = weight, _fraction(weight)
+            top, bottom = scale
+            for j in factors:
+                p, q = fractions.get(j) or fractions.setdefault(j, _fraction(values[j]))
+                top *= p
+                bottom *= q
+            sums[bottom] = sums.get(bottom, 0) + top
+    except OverflowError:
+        return None
+    common = max(sums)
+    for bottom in sums:
+        if common % bottom:
+            common = lcm(common, bottom)
+            if common.bit_length() > 4 * SHORT_BITS:
+                return None
+    return fmpq(sum([top * (common // bottom) for bottom, top in sums.items()]), common)
+
+
+def _fraction(number: Any) -> tuple[int, int]:
+    if not isinstance(number, fmpq) or number.height_bits() > SHORT_BITS:
+        raise OverflowError
+    return int(number.p), int(number.q)
 
 
 def _inputs(block: Block, values: dict[int, Any]) -> Iterable[Any]:
@@ -83,7 +127,7 @@ def _inherit(block: Block, values: dict[int, Any], failed: set[int]) -> None:
                 raise values[j]
 
 
-def solve_component(block: Block) -> dict[int, Any]:
+def solve_component(block: Block, attempts: Sequence[tuple[int, int]] = ATTEMPTS) -> dict[int, Any]:
     """The least solution of a strongly connected block in which no unknown is 0."""
     kinds = {type(weight) for terms in block.values() for weight, _ in terms}
     if Infinity in kinds:
@@ -94,7 +138,7 @@ def solve_component(block: Block) -> dict[int, Any]:
         raise NeedsCells("a non-linear equation has symbols")
     merged, copies = (block, {}) if Algebraic in kinds else lump(block)
     core, removed = shrink(merged)
-    values = _univariate(*next(iter(core.items()))) if len(core) == 1 else _multivariate(core)
+    values = _univariate(*next(iter(core.items()))) if len(core) == 1 else _multivariate(core, attempts)
     for i, terms in (removed | copies).items():
         values[i] = evaluate(terms, values, ZERO)
     return values
@@ -123,10 +167,10 @@ def _univariate(i: int, terms: Terms) -> dict[int, Any]:
     return {i: least_positive_root(coefficients) or INFINITY}
 
 
-def _multivariate(block: Block) -> dict[int, Any]:
+def _multivariate(block: Block, attempts: Sequence[tuple[int, int]]) -> dict[int, Any]:
     weights = [weight for terms in block.values() for weight, _ in terms]
     field = common_field(weights)
-    for bits, degree in ATTEMPTS:
+    for bits, degree in attempts:
         if bits > ATTEMPTS[0][0] and len(weights) * bits > GUESSING:
             break
         with ctx.workprec(bits):
