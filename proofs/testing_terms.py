@@ -9,7 +9,7 @@ that they leave out.
 
 >>> from pcoh.semantics.checking import check
 >>> from pcoh.semantics.syntax import parse
->>> print(testing_terms(check(parse(r"\x: nat. x")), "[3] -> 3").test)
+>>> print(terms_for(check(parse(r"\x: nat. x")), "[3] -> 3").test)
 param u1
 \f: nat -> nat. assume (f (if flip(u1) then 3 else omega) = 3)
 """
@@ -48,8 +48,11 @@ class TestingTerms:
     play: Program
     test: Program
 
+    def __str__(self) -> str:
+        return f"# P(a)\n{self.play}\n\n# T(a)\n{self.test}"
 
-def testing_terms(program: TypedProgram, point: object) -> TestingTerms:
+
+def terms_for(program: TypedProgram, point: object) -> TestingTerms:
     """The terms for a point of the program's type, with its variables as leading arguments."""
     core = lower(program)
     if program.variables and program.language == "cbv":
@@ -79,9 +82,6 @@ def testing_terms(program: TypedProgram, point: object) -> TestingTerms:
         written(lambda writer: f"({writer.play(point)} : {show_type(type)})"),
         written(lambda writer: writer.context(point, type, bare=False)[0]),
     )
-
-
-testing_terms.__test__ = False  # type: ignore[attr-defined]
 
 
 class Step(NamedTuple):
@@ -143,7 +143,7 @@ class Writer:
         assert isinstance(result, F)
         names = [self.name("x") for _ in domains]
         steps, last, left = list[Step](), "omega", 1 + fmpq()
-        for point, weight in options:
+        for index, (point, weight) in enumerate(options):
             tests: list[Step] = []
             for name, domain in zip(names, domains, strict=True):
                 tests += yield self.test_value(point.argument, domain, name, self.value)
@@ -154,6 +154,9 @@ class Writer:
                 last = body
                 break
             toss = self.flip if bias == fmpq(1, 2) and self.flip == "flip" else f"{self.flip}({bias})"
+            if isinstance(bias, RationalFunction) and steps:
+                earlier = "".join(f" - {other * len(options)}" for _, other in options[:index])
+                toss = f"{self.flip}({weight * len(options)} / ({len(options)}{earlier}))"
             if self.language == "cbpv":
                 steps.append(Step(f"let {(side := self.name('b'))} = {toss} in "))
                 toss = side

@@ -24,10 +24,11 @@ if TYPE_CHECKING:
     from pcoh.api.adequacy import Adequacy
     from pcoh.api.certificates import Verification
     from pcoh.api.equations import Equations
+    from pcoh.api.equivalence import Equivalence
     from pcoh.api.explanation import Explanation
     from pcoh.api.invariance import Invariance
     from pcoh.api.runs import Runs
-    from pcoh.proofs.equivalence import Verdict
+    from pcoh.proofs.testing_terms import TestingTerms
 
 
 def denote(
@@ -152,12 +153,13 @@ def equivalent(
     set: Settings = None,
     budget: int | None = None,
     digits: int | None = None,
-) -> "Verdict":
+) -> "Equivalence":
     """Contextual equivalence: "equivalent" with a proof, "distinguished" with a context, or "unknown"."""
+    from pcoh.api.equivalence import Equivalence
     from pcoh.proofs.equivalence import equivalence
 
     programs = program_of(left, language), program_of(right, language)
-    return equivalence(*programs, settings_of(set), budget_of(budget, digits))
+    return Equivalence(equivalence(*programs, settings_of(set), budget_of(budget, digits)))
 
 
 def assert_equivalent(left: Source, right: Source, **options: Any) -> None:
@@ -166,6 +168,24 @@ def assert_equivalent(left: Source, right: Source, **options: Any) -> None:
     verdict = equivalent(left, right, **options)
     if verdict.verdict != "equivalent":
         raise AssertionError(str(verdict))
+
+
+def testing_terms(program: Source, point: object, *, language: str | None = None) -> "TestingTerms":
+    """The programs P(a) and T(a) for a web point of the program's type: `.play` plays it, and `.test` tests for it."""
+    from pcoh.proofs.testing_terms import terms_for
+
+    return terms_for(Subject.of(program, language, None).typed, point)
+
+
+testing_terms.__test__ = False  # type: ignore[attr-defined]  # pytest collects whatever is imported under such a name
+
+
+def in_context(context: Source, program: Source, *, language: str | None = None) -> Program:
+    """The context applied to the program: to its thunk in pCBPV, and with its variables as leading arguments."""
+    from pcoh.semantics.checking.composition import apply_context
+
+    inner = program_of(program, language)
+    return apply_context(program_of(context, inner.language), inner)
 
 
 def run(

@@ -1,20 +1,24 @@
 """The denotation of a function, an open term or a thunk."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pcoh.algebra.budget import Exhausted
-from pcoh.algebra.numbers import Number, is_zero, to_json, to_sympy
-from pcoh.api.report import Report, Row
+from pcoh.algebra.numbers import Number, is_zero, to_json, to_latex, to_sympy, to_text
+from pcoh.api.report import Formula, Report, Row
 from pcoh.api.result import Result, in_order, public, rows_of
 from pcoh.errors import PcohError
+from pcoh.markup import latex_point, latex_words
 from pcoh.model.points import Point, show_point
 from pcoh.semantics.meaning.closed_form import Analytic
 from pcoh.semantics.meaning.function import Function
 
 if TYPE_CHECKING:
     from pcoh.model.kleisli import Kleisli
+    from pcoh.semantics.normal.display import NormalForm
 
 LISTED = 12
 
@@ -65,6 +69,28 @@ class FunctionDenotation(Result):
         """For each result, its weight as a formula in the entries of the arguments; None if there is none."""
         return None if isinstance(self._function.analytic, str) else self.outcomes
 
+    @cached_property
+    def _normal_form(self) -> "NormalForm | None":
+        from pcoh.semantics.normal.display import normal_form
+
+        return normal_form(self._subject.core, self._subject.budget)
+
+    @property
+    def normal_form(self) -> Mapping[str, Any] | None:
+        """For the text of each result, its weight as a formula in the values of unknown functions; or None."""
+        return self._normal_form and MappingProxyType(self._normal_form.outcomes)
+
+    def _with_normal_form(self, report: Report) -> Report:
+        if not (form := self._normal_form):
+            return report
+        formulas = [
+            Formula(f"{result} ↦ {to_text(weight)}", rf"{latex_point(result)} \mapsto {to_latex(weight)}")
+            for result, weight in form.outcomes.items()
+        ]
+        formulas += (Formula(line := f"{name} = {text}", latex_words(line)) for name, text in form.where.items())
+        note = "The normal form: each result ↦ its weight. f(v)_r is the weight of r when f is given v."
+        return replace(report, formulas=formulas, notes=[note] * bool(formulas) + [*report.notes])
+
     @property
     def outcomes(self) -> Mapping[Point, Any]:
         """The closed form. It is an error if there is none."""
@@ -82,7 +108,7 @@ class FunctionDenotation(Result):
     def series(self, order: int) -> Mapping[Point, Any]:
         """For each result, its power series in the entries of the arguments, up to total degree `order`."""
         try:
-            return public(self._function.series(order))
+            return public({point: to_sympy(n).expand() for point, n in self._function.series(order).items()})
         except Exhausted as stop:
             raise PcohError(f"there is no power series to show: {stop}", self.program.span) from None
 
@@ -116,7 +142,7 @@ class FunctionDenotation(Result):
             return self._report(rows_of(self.series(order), False), [], [f"The power series up to degree {order}."])
         analytic = self._function.analytic
         if isinstance(analytic, str):
-            return self._report(rows_of(self._listing[0], False), [], self._listing[1])
+            return self._with_normal_form(self._report(rows_of(self._listing[0], False), [], self._listing[1]))
         notes = [] if self.complete else ["These are the first of infinitely many results."]
         totals = [Row(name.replace("_", " "), number) for name, number in self._extras(analytic.result).items()]
         return self._report(rows_of(self._formulas(), False), [] if self.complete else totals, notes)
@@ -131,7 +157,11 @@ class FunctionDenotation(Result):
             return {"type": self.type, "series": entries(self.series(order))}
         analytic = self._function.analytic
         if isinstance(analytic, str):
-            return {"type": self.type, "outcomes": entries(self._listing[0]), "complete": False, "closed_form": False}
+            listed = {"type": self.type, "outcomes": entries(self._listing[0]), "complete": False, "closed_form": False}
+            if not (form := self._normal_form):
+                return listed
+            outcomes = {result: to_json(weight) for result, weight in form.outcomes.items()}
+            return listed | {"normal_form": {"outcomes": outcomes, "where": form.where}}
         found = {
             "type": self.type,
             "outcomes": entries(self._formulas()),

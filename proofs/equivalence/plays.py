@@ -15,6 +15,8 @@ from typing import Any, TypeAlias
 
 from flint import fmpq
 
+from pcoh.algebra.budget import Exhausted
+from pcoh.algebra.numbers import add, multiply, subtract
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight
 from pcoh.algebra.signs import coefficients_in
 from pcoh.model.points import Constructed, Multiset, Point, size
@@ -23,7 +25,7 @@ from pcoh.semantics.compiler import core as c
 from pcoh.semantics.meaning.application import space
 from pcoh.semantics.meaning.function import join
 from pcoh.semantics.normal.algebra import Algebra
-from pcoh.semantics.normal.atoms import Atom, Kind, as_forms
+from pcoh.semantics.normal.atoms import Atom, Kind
 from pcoh.semantics.normal.guards import STRIDE, comparison
 from pcoh.semantics.syntax.types import NAT, REAL, U
 from pcoh.trampoline import Recursion, each, run
@@ -89,23 +91,40 @@ class _Sampler:
         """For each clause where a thunk differs from its rival: the variables, the arguments and the difference."""
         if (form, rival) not in self._clauses:
             algebra, found = self.algebra, []
-            others = self._atom(rival).parts if rival else ()
-            for index, clause in enumerate(map(self._atom, self._atom(form).parts)):
+            others = self.algebra[rival].parts if rival else ()
+            for index, clause in enumerate(map(self.algebra.__getitem__, self.algebra[form].parts)):
                 variables = list(algebra.fresh(clause.bound).values())
-                *patterns, body = self._opened(clause, variables)
-                body -= self._opened(self._atom(others[index]), variables)[-1] if others else 0
-                found += [(variables, patterns, body)] if body != 0 else []
+                *patterns, body = algebra.opened(clause, variables)
+                body -= algebra.opened(self.algebra[others[index]], variables)[-1] if others else 0
+                found += (
+                    [(variables, patterns, self._expanded(body) if others and algebra.roots else body)]
+                    if body != 0
+                    else []
+                )
             self._clauses[form, rival] = found
         return self._clauses[form, rival]
 
-    def _opened(self, binder: Atom, variables: list[Symbol]) -> list[Weight]:
-        renaming = as_forms(dict(zip(binder.bound, variables, strict=True)))
-        return [self.algebra.substitute(part, renaming) for part in binder.parts]
+    def _expanded(self, body: Weight) -> Weight:
+        """Where algebraic functions differ at a result, the first monomial of the difference stands for it."""
+        from pcoh.algebra.closed.compare import first_difference
 
-    def _atom(self, form: Weight) -> Atom:
-        atom = self.algebra.single(form)
-        assert atom is not None
-        return atom
+        algebra = self.algebra
+        for result, atom in algebra.within(body):
+            row = body.derivative(result) if atom.kind is Kind.RESULT and isinstance(body, RationalFunction) else fmpq()
+            roots = {s: a for s, a in algebra.within(row) if a.kind is Kind.ROOT and a.parts}
+            if not roots or not isinstance(row, RationalFunction):
+                continue
+            rest = row.substitute(dict.fromkeys(roots, 0))
+            if (factors := [row.derivative(s) for s in roots]) and any(algebra.within(*factors)):
+                continue
+            terms = [
+                multiply(factor, algebra.roots[a.label]) for factor, a in zip(factors, roots.values(), strict=True)
+            ]
+            with suppress(Exhausted):
+                powers = first_difference(terms[0], subtract(-rest, add(*terms[1:])))[0]
+                monomial = algebra.product(*(RationalFunction.of(s) ** n for s, n in powers.items()))
+                body += (monomial - row) * RationalFunction.of(result)
+        return body
 
     def _arguments(self, body: Weight) -> list[Weight]:
         """The thunks that a body passes or returns."""
@@ -141,7 +160,7 @@ class _Sampler:
                         yield self._weight(atom.parts[0], list(atom.bound), dict(scope), rivals, results)
                     case Kind.ROOT:
                         powers = (self.random.randrange(2 + self.attempt // 4) for _ in atom.parts)
-                        factors += zip(map(self._atom, atom.parts), powers, strict=True)
+                        factors += zip(map(self.algebra.__getitem__, atom.parts), powers, strict=True)
 
     def _monomial(self, weight: Weight) -> list[tuple[Symbol, int]]:
         """The least monomial of the numerator is always one of the series."""
@@ -212,7 +231,7 @@ class _Sampler:
 
     def _multiset(self, form: Weight, atom: Atom, scope: Scope, rivals: list[Weight]) -> Recursion[list[_Draft]]:
         random = self.random
-        similar = [x for x in rivals if x != form and self._atom(x).label == atom.label]
+        similar = [x for x in rivals if x != form and self.algebra[x].label == atom.label]
         similar = [x for x in similar if self.algebra.free(x).issubset(scope)]
         length = int(random.random() >= self.empty)
         while self.spare > 0 and random.random() < self.longer:

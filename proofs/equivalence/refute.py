@@ -1,13 +1,14 @@
 """From candidate points to a witness: compare the two entries, fix the parameters, and run contexts."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from random import Random
 
 from flint import fmpq
 
 from pcoh.algebra.budget import Budget, Exhausted
-from pcoh.algebra.numbers import Bounds, Number, is_symbolic, overlap, substitute
+from pcoh.algebra.numbers import Bounds, ClosedForm, Number, is_symbolic, overlap, substitute
 from pcoh.algebra.rational import Symbol
 from pcoh.errors import PcohError
 from pcoh.model.points import Point, order, show_point
@@ -26,7 +27,7 @@ _ENTRY, _RUN = 20, 10
 _MOST_FAILURES = 4
 _MOST_POINTS = 3
 _FAVOURITES = [fmpq(1, 2), fmpq(1, 3), fmpq(2, 3), fmpq(1, 4), fmpq(3, 4), fmpq(1, 10), fmpq(9, 10), fmpq(1, 100)]
-_SETTINGS = 60
+_SETTINGS = 20
 
 
 class Refuter:
@@ -64,37 +65,31 @@ class Refuter:
     def confirm(self, point: Point, coefficients: tuple[Number, Number]) -> Witness | None:
         """A context that the reduction rules show to separate the terms, whose entries at the point differ."""
         pair = self.pair
-        for settings in self._settings(coefficients):
-            taken = {definition.name for program in pair.programs for definition in program.definitions}
-            simple, general = contexts(pair.typed[0], pair.cores[0], point, taken)
-            tried = set()
-            for candidates in simple, general:
-                failures = self._failures
-                for text, observe in candidates:
-                    if self._failures > (failures if candidates is simple else _MOST_FAILURES):
-                        break
-                    if text not in tried and (found := self._run(text, observe, settings)):
-                        return Witness(point, coefficients, *found, tuple(settings.items()))
-                    tried.add(text)
-            break
+        settings = next(self._settings(coefficients), None)
+        taken = {definition.name for program in pair.programs for definition in program.definitions}
+        simple, general = contexts(pair.typed[0], pair.cores[0], point, taken)
+        tried = set()
+        for candidates in simple, general:
+            allowed = self._failures if candidates is simple else _MOST_FAILURES
+            for text, observe in candidates:
+                if settings is None or self._failures > allowed:
+                    break
+                if text not in tried and (found := self._run(text, observe, settings)):
+                    return Witness(point, coefficients, *found, tuple(settings.items()))
+                tried.add(text)
         self.unconfirmed.append(point)
         return None
 
     def _settings(self, coefficients: tuple[Number, Number]) -> Iterator[dict[str, fmpq]]:
         """Values for the parameters at which the coefficients still differ."""
-        names, random = self.pair.parameters, Random(0)
-        for attempt in range(_SETTINGS):
-            values = [
-                _FAVOURITES[(attempt + i) % len(_FAVOURITES)] if attempt < len(_FAVOURITES) else _any(random)
-                for i in range(len(names))
-            ]
-            at = {Symbol(name, "parameter"): value for name, value in zip(names, values, strict=True)}
+        symbols = [Symbol(name, "parameter") for name in self.pair.parameters]
+        for at in _values(symbols, coefficients):
             try:
                 left, right = (substitute(n, at) if is_symbolic(n) else n for n in coefficients)
             except (Exhausted, ZeroDivisionError):
                 continue
             if not overlap(left, right):
-                yield self.pair.settings | dict(zip(names, values, strict=True))
+                yield self.pair.settings | {symbol.name: at[symbol] for symbol in symbols}
 
     def _run(
         self, text: str, observe: Point, settings: dict[str, fmpq]
@@ -130,6 +125,15 @@ class Refuter:
         return f"no difference shows at the {self.agreed:,} entries that were compared"
 
 
-def _any(random: Random) -> fmpq:
-    scale = random.choice((12, 100, 10_000))
-    return fmpq(random.randrange(1, scale), scale)
+def _values(symbols: list[Symbol], coefficients: tuple[Number, Number]) -> Iterator[dict[Symbol, fmpq]]:
+    """Simple values first. Piecewise forms may differ in one small piece only."""
+    for first in range(len(_FAVOURITES)):
+        yield {symbol: _FAVOURITES[(first + i) % len(_FAVOURITES)] for i, symbol in enumerate(symbols)}
+    if any(isinstance(number, ClosedForm) for number in coefficients):
+        from pcoh.algebra.closed.compare import differing_parameters
+
+        with suppress(Exhausted):
+            yield dict.fromkeys(symbols, _FAVOURITES[0]) | (differing_parameters(*coefficients) or {})
+    random = Random(0)
+    for _ in range(_SETTINGS):
+        yield {symbol: fmpq(random.randrange(1, 1000), 1000) for symbol in symbols}

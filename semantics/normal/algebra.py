@@ -70,6 +70,11 @@ class Algebra(Atoms):
                 return self.number(numbers.substitute(self.roots[atom.label], {s: form for (s, _), form in images}))
         return self.atom(atom.kind, atom.label, parts)
 
+    def opened(self, binder: Atom, variables: Iterable[Symbol]) -> list[Weight]:
+        """The parts of an atom, with other variables for those that it binds."""
+        renaming = as_forms(dict(zip(binder.bound, variables, strict=True)))
+        return [self.substitute(part, renaming) for part in binder.parts]
+
     def number(self, number: numbers.Number) -> Weight:
         """A solution of equations as a form. Irrational ones are one atom when they are proved equal."""
         if isinstance(number, fmpq | RationalFunction):
@@ -132,7 +137,7 @@ class Algebra(Atoms):
         for factor in factors:
             if (atom := self.single(factor)) and atom.kind is Kind.SUM:
                 inner = self.fresh(atom.bound)
-                opened = _product(factors) / factor * self.substitute(atom.parts[0], as_forms(inner))
+                opened = _product(factors) / factor * self.opened(atom, inner.values())[0]
                 return self.total([*variables, *inner.values()], opened)
         groups: list[tuple[frozenset[Symbol], dict[Weight, int]]] = []
         for factor, power in factors.items():
@@ -180,7 +185,7 @@ class Algebra(Atoms):
             _, base, threshold, _ = guards.comparison(self, number)
             if base in decided:
                 value, other = decided[base]
-                if self.single(other).kind is Kind.ZERO:  # type: ignore[union-attr]
+                if self[other].kind is Kind.ZERO:
                     return _product(factors) / factor * self._rebuilt(atom, [value - threshold])
             decided[base] = threshold, factor
         return None

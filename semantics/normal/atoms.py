@@ -120,6 +120,11 @@ class Atoms:
         symbols = symbols_of([form])
         return self.table.get(symbols[0]) if len(symbols) == 1 and form == RationalFunction.of(symbols[0]) else None
 
+    def __getitem__(self, form: Weight) -> Atom:
+        """The atom that a form is known to be."""
+        assert isinstance(form, RationalFunction)
+        return self.table[form.symbols[0]]
+
     def free(self, *forms: Weight) -> frozenset[Symbol]:
         return frozenset[Symbol]().union(*(atom.free for _, atom in self.within(*forms)))
 

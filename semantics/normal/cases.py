@@ -44,7 +44,7 @@ class Symbolic:
 
 @dataclass(frozen=True)
 class Case:
-    """One run: its new variables, what each old one is in terms of them, and the forms whose product says when it applies."""
+    """One run: its new variables, each old one in terms of them, and forms whose product says when it applies."""
 
     variables: dict[Symbol, Symbol]
     images: dict[Symbol, Weight]

@@ -32,7 +32,7 @@ def labelled(algebra: Algebra, variables: list[Symbol], factors: dict[Weight, in
 
     def rank(form: Weight) -> int:
         # Up to a factor, since renaming can negate a sign.
-        return algebra.table[algebra.atom(Kind.ALIAS, None, [form and form / content(form)]).symbols[0]].serial
+        return algebra[algebra.atom(Kind.ALIAS, None, [form and form / content(form)])].serial
 
     def signature(variable: Symbol, order: list[Symbol]) -> list[tuple[int, int]]:
         indices = {x: i for i, x in enumerate(order)} | {variable: _CHOSEN}
@@ -62,7 +62,7 @@ def labelled(algebra: Algebra, variables: list[Symbol], factors: dict[Weight, in
         body = algebra.substitute(product, as_forms({old: new for old, new in names.items() if old != new}))
         scale = content(body)
         result = algebra.atom(Kind.SUM, None, [body / scale], list(names.values()))
-        results.setdefault(algebra.table[result.symbols[0]].serial, set()).add(scale * result)
+        results.setdefault(algebra[result].serial, set()).add(scale * result)
     least = results[min(results)]
     # A sum that renaming negates is 0.
     return least.pop() if len(least) == 1 else fmpq()

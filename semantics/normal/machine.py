@@ -26,6 +26,7 @@ from pcoh.semantics.normal.algebra import Algebra
 from pcoh.semantics.normal.atoms import Kind, add_up
 from pcoh.semantics.normal.cases import Case, Facts, Symbolic
 from pcoh.semantics.normal.fixpoints import OPERATOR, is_recursive
+from pcoh.semantics.normal.stutter import without_stutter
 from pcoh.semantics.normal.values import Draw, Shape, Values, alternatives
 from pcoh.semantics.syntax.types import BOOL, NAT, REAL, UNIT, Arrow, F, Type, U, unfold
 from pcoh.trampoline import Recursion, each, run
@@ -123,6 +124,9 @@ class SymbolicMachine(Machine):
             domains, result = c.signature(thunk.computation)
             assert isinstance(result, F)
             forms = [self._quote(*argument) for argument in zip(arguments, domains, strict=True)]
+            if self.algebra[function].label[1] == OPERATOR and is_stochastic(self.program):
+                identity = self._quote(self.build((_identity,)), domains[0])
+                forms[0] = without_stutter(self.algebra, forms[0], identity)
             moves: list[tuple[State, Weight]] = []
             for [shape] in self.values.shapes([result.value]):
                 entry = self.algebra.atom(Kind.ENTRY, None, [function, *forms, shape.form])
@@ -286,6 +290,11 @@ class SymbolicMachine(Machine):
         if (known := self._thunks[thunk, type]) is None:
             raise Exhausted("its normal form is infinite: a thunk is returned by itself, or passed to an unknown by it")
         return known
+
+
+def _identity(state: State) -> Moves:
+    _, thunk, *arguments = state
+    return [((*thunk.parts, *arguments), ONE)]
 
 
 def _mixture(state: State) -> Moves:
