@@ -79,7 +79,8 @@ def html_name(name: str) -> str:
 
 def html_formula(text: str) -> str:
     """A type, a space or a web point, given as text."""
-    return html_math(html_text(text.replace("->", "→").replace(" * ", " × ")).replace("^⊥", "<sup>⊥</sup>"))
+    signs = html_text(text.replace("->", "→").replace(" * ", " × ").replace("Prob∞", "Prob^∞"))
+    return html_math(re.sub(r"\^([⊥∞]|[0-9]+)", r"<sup>\1</sup>", signs))
 
 
 def html_math(html: str) -> str:

@@ -43,6 +43,8 @@ def _unseen(text: str) -> str:
 def _html(x: Any) -> str:
     if x.is_Atom:
         return _symbol(x.name) if x.is_Symbol else _CONSTANTS.get(str(x)) or html_text(str(x)).replace("-", "−")
+    if x.is_Add and not x.free_symbols and (common := x.primitive())[0].q > 1:
+        return _quotient(_integers(common[0].p) + [common[1]], _integers(common[0].q))
     if x.is_Add:
         first, *others = sorted(x.as_ordered_terms(order="rev-grlex"), key=_is_negative)
         return _html(first) + "".join(f" − {_factor(-t)}" if _is_negative(t) else f" + {_html(t)}" for t in others)
@@ -95,6 +97,10 @@ def _product(x: Any) -> str:
             below.append(factor.base**-factor.exp)
         else:
             above.append(factor)
+    return _quotient(above, below)
+
+
+def _quotient(above: list[Any], below: list[Any]) -> str:
     if not below:
         return "·".join(map(_factor, above))
     top, bottom = (_html(fs[0]) if len(fs) == 1 else "·".join(map(_factor, fs)) or "1" for fs in (above, below))

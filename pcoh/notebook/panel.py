@@ -15,7 +15,7 @@ class Panel(ipywidgets.VBox):  # type: ignore[misc]
     """`sliders` has a slider for each name, and `result` is what is shown for their values."""
 
     def __init__(self, names: list[str], values: list[Fraction], compute: Callable[[dict[str, Any]], Any]) -> None:
-        options, middle = [(str(value), value) for value in values], values[len(values) // 2]
+        options, middle = [(str(value), value) for value in values], values[(len(values) - 1) // 2]
         self.sliders = {
             name: ipywidgets.SelectionSlider(options=options, value=middle, description=name, continuous_update=False)
             for name in names

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,15 @@ from pcoh.errors import PcohError, abridged, harmless
 
 BLUE, ORANGE, RED, GREY, INK = "#4c78a8", "#f58518", "#d1434b", "#9a9a9a", "#222222"
 COLOURS = (BLUE, ORANGE, "#54a24b", "#b279a2", "#72b7b2", "#9d755d")
-_SHOWN_DPI, _SCREEN_DPI = 144, 90
+_SAVED_DPI = 144
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LARGEST = 10**300
 
 
 class Picture(Figure):
     """A Matplotlib figure that shows itself in a notebook, and that pyplot does not hold on to."""
+
+    screen_dpi = 90
 
     def __init__(self, width: float = 6.4, height: float = 3.6, description: str = "", fitted: bool = True) -> None:
         super().__init__(figsize=(width, height), layout="compressed" if fitted else None, facecolor="white")
@@ -38,7 +42,7 @@ class Picture(Figure):
             raise PcohError(f"a picture's file ends in .png, .svg or .pdf, and `{abridged(str(path))}` does not")
         try:
             with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-                self.savefig(draft := Path(folder, "picture"), format=ending, dpi=_SHOWN_DPI, bbox_inches="tight")
+                self.savefig(draft := Path(folder, "picture"), format=ending, dpi=_SAVED_DPI, bbox_inches="tight")
                 draft.replace(target)
         except OSError as error:
             raise PcohError(f"cannot write `{abridged(str(path))}`: {error.strerror}") from None
@@ -49,16 +53,17 @@ class Picture(Figure):
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         """With a palette, which makes a saved notebook a third of the size."""
         full, small = io.BytesIO(), io.BytesIO()
-        self.savefig(full, format="png", dpi=_SHOWN_DPI, bbox_inches="tight")
+        self.savefig(full, format="png", dpi=_SAVED_DPI, bbox_inches="tight")
         image = Image.open(full).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
         image.save(small, "png")
-        return small.getvalue(), {"width": image.width * _SCREEN_DPI // _SHOWN_DPI}
+        return small.getvalue(), {"width": image.width * self.screen_dpi // _SAVED_DPI}
 
 
 def legible(text: str, longest: int = 60) -> str:
     """Never read as mathematics; and a character that the font lacks is shown as its code point."""
     font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
     text = abridged(harmless(text), longest).replace("$", r"\$")
+    text = re.sub(r"\^([0-9]+)", lambda power: power[1].translate(_RAISED), text)
     return "".join(c if font.get_char_index(ord(c)) else f"⟨{ord(c):04X}⟩" for c in text)
 
 
@@ -74,14 +79,14 @@ def ends(number: Number) -> tuple[float, float]:
     return (lower, upper) if isinstance(number, Bounds) else (lower, lower)
 
 
-def caption(number: Number) -> str:
-    """A short exact value as it is, a long one rounded and marked so, and bounds as bounds."""
+def caption(number: Number, equals: str = "") -> str:
+    """A short exact value as it is, after `equals`; a long one rounded and marked so, and bounds as bounds."""
     if isinstance(number, Bounds):
         return f"in {number.rounded(3)}".replace("oo", "∞")
     text = to_text(number)
     if text == "oo":
-        return "∞"
-    return legible(text, 24) if is_symbolic(number) or len(text) <= 9 else f"≈ {decimal(number, 4)}"
+        return f"{equals}∞"
+    return equals + legible(text, 24) if is_symbolic(number) or len(text) <= 9 else f"≈ {decimal(number, 4)}"
 
 
 def curve(axes: Any, xs: Any, numbers: list[Number], label: str, colour: str, **style: Any) -> None:

@@ -29,7 +29,8 @@ def distribution(report: Report) -> Picture:
     picture = Picture(height=1.1 + 0.3 * max(len(rows) + len(totals), 1), description="a distribution")
     axes = picture.panel()
     _bars(axes, [*rows, *totals], [BLUE] * len(rows) + [GREY] * len(totals))
-    axes.set_title(legible(report.heading.replace("->", "→"), 70), loc="left", fontsize=11)
+    scale = "".join(f", {row.label} {caption(row.number)}" for row in report.totals if row.label.startswith("divided"))
+    axes.set_title(legible(report.heading + scale, 90), loc="left", fontsize=11)
     return picture
 
 

@@ -39,7 +39,7 @@ def iteration(equations: Equations, steps: int | None = None) -> Picture:
         axes.set_title(legible(equations.formulas()[0].text.replace(equations._names[0].text, "x")), fontsize=11)
     else:
         for x, limit, colour in zip(shown, limits, COLOURS, strict=False):
-            label = f"{legible(equations._names[x].text, 24)} → {caption(limit)}"
+            label = f"{legible(equations._names[x].text, 24)}: limit {caption(limit)}"
             axes.plot([row[x] for row in iterates], ".-", color=colour, linewidth=1, label=label)
             for end in set(filter(isfinite, ends(limit))):
                 axes.axhline(end, color=colour, linestyle=":", linewidth=1)

@@ -40,7 +40,7 @@ def against_parameter(result: GroundResult) -> Picture:
         if infinite := [float(x) for x, y in zip(values, heights, strict=True) if ends(y)[0] == float("inf")]:
             axes.axvspan(min(infinite), max(infinite), color=GREY, alpha=0.15, label=f"{legible(label, 20)}: ∞")
     for place in changes:
-        axes.axvline(float(place), color=RED, linestyle=":", label=f"transition at {name}: {caption(place)}")
+        axes.axvline(float(place), color=RED, linestyle=":", label=f"transition: {name} {caption(place, '= ')}")
     axes.set_ylim(0, max(1.05, axes.get_ylim()[1]))
     axes.set_title(f"{result._name()[0]} against {name}{', the first results' * more}", loc="left", fontsize=11)
     picture.legend(loc="outside right center", frameon=False, fontsize=9)

@@ -34,6 +34,7 @@ def reductions(graph: Any) -> Picture:
     top, bottom = depths[0] / 2 + 0.1, centres[-1] - depths[-1] / 2 - 0.45
 
     picture = Picture(right - left + 2 * margin, top - bottom, "a reduction graph", fitted=False)
+    picture.screen_dpi = 115
     axes = picture.add_axes((0, 0, 1, 1), xlim=(left - margin, right + margin), ylim=(bottom, top))
     axes.set_axis_off()
     for node, data in graph.nodes(data=True):
@@ -70,7 +71,7 @@ def reductions(graph: Any) -> Picture:
         points = points if route[0] == a else points[::-1]
         label = (0.3 * points[3][0] + 0.7 * points[6][0], 0.4 * points[3][1] + 0.6 * points[6][1])
         _arrow(axes, points, INK if route[0] == a else RED, graph[a][b]["probability"], label)
-    note = "Blue: a normal form. Red: a step back. An edge with no label has probability 1."
+    note = "Blue: a normal form. Red: a step back. No label: probability 1."
     note += f"\nDashed: not explored, since {graph.graph['reason']}." if graph.graph["reason"] else ""
     axes.text((left + right) / 2, bottom + 0.05, note, ha="center", va="bottom", fontsize=7.5, color="#666666")
     return picture

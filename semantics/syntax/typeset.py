@@ -12,6 +12,7 @@ from pcoh.markup import html_math, html_name, html_output, html_remark, html_tex
 from pcoh.semantics.syntax.notation import TEXT, Notation
 from pcoh.semantics.syntax.printer import lines
 from pcoh.semantics.syntax.program import Program
+from pcoh.semantics.syntax.terms import Annotated
 from pcoh.semantics.syntax.type_printer import show_type
 from pcoh.semantics.syntax.types import Type
 
@@ -30,8 +31,9 @@ _FORMS = {
 
 
 def html(program: Program, main: bool = False) -> str:
-    """Abridged, if it is long. With `main`, the main term alone."""
+    """Abridged, if it is long. With `main`, the main term alone, without its type."""
     item = program.required_main() if main else program
+    item = item.term if isinstance(item, Annotated) else item
 
     def type_html(type: Type) -> str:
         arrow, times, plus = "⊸⊗⊕" if program.language == "cbpv" else "→×+"
