@@ -1,10 +1,26 @@
 """The meaning of a closed computation that returns a ground value."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from flint import fmpq
 
+from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.chains.distribution import Distribution
-from pcoh.algebra.numbers import Number, add, divide, multiply, subtract
+from pcoh.algebra.numbers import INFINITY, Bounds, NoClosedForm, Number, add, divide, multiply, subtract
+from pcoh.errors import PcohError
 from pcoh.model.points import Point
+
+
+@contextmanager
+def explained(wanted: bool = True) -> Iterator[None]:
+    """Where nothing sound can be given, the user is told why."""
+    try:
+        yield
+    except Exhausted as stop:
+        if not wanted:
+            raise
+        raise PcohError(str(stop) if isinstance(stop, NoClosedForm) else f"there is no exact answer: {stop}") from None
 
 
 class Ground:
@@ -30,8 +46,15 @@ class Ground:
 
     def moment(self, order: int) -> Number:
         """Σ nᵒʳᵈᵉʳ·⟦M⟧ₙ, for a result that is a number."""
-        listed = add(*(multiply(fmpq(n) ** order, weight) for n, weight in self.distribution.outcomes.items()))
-        return listed
+        found = self.distribution
+        listed = add(*(multiply(fmpq(n) ** order, weight) for n, weight in found.outcomes.items()))
+        if found.complete:
+            return listed
+        # However little weight is not listed, it may lie anywhere.
+        natural = bool(found.outcomes) and all(isinstance(n, int) for n in found.outcomes)
+        reason = found.reason or "the outcomes that are not listed may be of any size"
+        with explained():
+            return add(Bounds(fmpq() if natural or order % 2 == 0 else -INFINITY, INFINITY, reason), listed)
 
     def mean(self) -> Number:
         """The expected result, given that the program returns. The mass must not be 0."""
@@ -39,7 +62,8 @@ class Ground:
 
     def variance(self) -> Number:
         mean = self.mean()
-        return subtract(divide(self.moment(2), self.mass), multiply(mean, mean))
+        found = subtract(divide(self.moment(2), self.mass), multiply(mean, mean))
+        return Bounds(max(found.lower, fmpq()), found.upper, found.reason) if isinstance(found, Bounds) else found
 
     def generating_function(self) -> Number | None:
         """Σ ⟦M⟧ₙ·zⁿ in closed form, for a nat result with infinitely many outcomes."""

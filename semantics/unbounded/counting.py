@@ -1,0 +1,121 @@
+"""Systems x = f(z, x) whose least solution is a generating function, and what can be read from them without finding it.
+
+>>> half = fmpq(1, 2)
+>>> geometric = Counting([[(half, 0, ()), (half, 1, (0,))]])
+>>> geometric.moment(2, 20), geometric.degree()
+(3, inf)
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+from flint import fmpq, fmpz
+
+from pcoh.algebra.budget import Exhausted
+from pcoh.algebra.components import components
+from pcoh.algebra.numbers import Number
+from pcoh.algebra.rational import RationalFunction, Symbol, Weight, symbols_of
+from pcoh.algebra.solve import least_solution
+from pcoh.algebra.system import Monomial, System
+
+Z = Symbol("z", "indeterminate")
+# Past these sizes a closed form is too long to read, and takes far longer to find than anything that it would tell.
+_LARGEST_CYCLE = 40
+_LARGEST_FORMULA = 2000
+_MOST_MONOMIALS = 300_000
+
+# A positive weight, a power of z, and the unknowns that they multiply.
+Term: TypeAlias = tuple[Weight, int, tuple[int, ...]]
+
+
+@dataclass
+class Counting:
+    """No unknown is 0, and the first is the one that is asked about."""
+
+    equations: list[list[Term]]
+    stochastic: bool = False
+
+    @cached_property
+    def components(self) -> list[list[int]]:
+        return list(components(range(len(self.equations)), lambda i: [j for *_, js in self.equations[i] for j in js]))
+
+    @cached_property
+    def degrees(self) -> dict[int, float]:
+        """The degree in z of each unknown."""
+        degrees: dict[int, float] = {}
+        for component in self.components:
+            highest: float = 0
+            pumps = branches = False
+            for i in component:
+                for _, power, unknowns in self.equations[i]:
+                    outer = [degrees[j] for j in unknowns if j in degrees]
+                    highest = max(highest, power + sum(outer))
+                    pumps |= len(outer) < len(unknowns) and power + sum(outer) > 0
+                    branches |= len(outer) + 1 < len(unknowns)
+            degrees.update(dict.fromkeys(component, math.inf if pumps or (branches and highest) else highest))
+        return degrees
+
+    def degree(self) -> float:
+        return self.degrees[0]
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.equations))
+
+    def totals(self, count: int, digits: int) -> list[Number]:
+        """The first `count` unknowns at z = 1. If `stochastic`, they sum to at most 1."""
+        system = System([[(weight, unknowns) for weight, _, unknowns in terms] for terms in self.equations])
+        system.subprobabilities += [list(range(count))] * self.stochastic
+        return least_solution(system, range(count), digits)
+
+    def moment(self, order: int, digits: int) -> Number:
+        """Σ nᵒʳᵈᵉʳ·xₙ, from the Taylor coefficients at z = 1, which are the sums of C(n, k)·xₙ."""
+        system = self.taylor(1, order)
+        stirling = [fmpq(fmpz.stirling_s2(order, k) * math.factorial(k)) for k in range(order + 1)]
+        total = system.unknown(*((s, (k * len(self.equations),)) for k, s in enumerate(stirling) if s))
+        return least_solution(system, [total], digits)[0]
+
+    def taylor(self, centre: int, order: int) -> System:
+        """With n unknowns, unknown k·n + i is the coefficient of (z − centre)ᵏ in unknown i. The centre is 0 or 1."""
+        size, degrees = len(self.equations), self.degrees
+
+        def shares(total: int, unknowns: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+            if not unknowns:
+                yield from [()] * (total == 0)
+                return
+            first, rest = unknowns[0], unknowns[1:]
+            spare = sum(degrees[j] for j in rest)
+            for k in range(int(max(0, total - spare)), int(min(total, degrees[first])) + 1):
+                for others in shares(total - k, rest):
+                    yield (k * size + first, *others)
+
+        system, written = System(), 0
+        for k in range(order + 1):
+            for terms in self.equations:
+                monomials: list[Monomial] = []
+                for weight, power, unknowns in terms:
+                    for taken in range(min(k, power) + 1) if centre else [power] * (power <= k):
+                        scale = weight * math.comb(power, taken) if 0 < taken < power else weight
+                        monomials += ((scale, share) for share in shares(k - taken, unknowns))
+                system.equations.append(monomials)
+                written += 1 + len(monomials)
+                if written > _MOST_MONOMIALS + 16 * size and k > 2:
+                    raise Exhausted(f"the equations of that coefficient have more than {_MOST_MONOMIALS:,} terms")
+        system.subprobabilities += [[0]] * self.stochastic
+        return system
+
+    def closed_form(self, digits: int) -> Number | None:
+        cycles = [len(component) for component in self.components if self.degrees[component[0]]]
+        if max(cycles, default=0) > _LARGEST_CYCLE or sum(cycles) > _LARGEST_FORMULA:
+            return None
+        if any(s.name == Z.name for s in symbols_of(term[0] for terms in self.equations for term in terms)):
+            return None
+        z = RationalFunction.of(Z)
+        system = System([[(w * z**power, unknowns) for w, power, unknowns in terms] for terms in self.equations])
+        try:
+            return least_solution(system, [0], digits)[0]
+        except Exhausted:
+            return None
