@@ -18,7 +18,7 @@ from pcoh.proofs.equivalence.pair import Pair
 from pcoh.proofs.equivalence.plays import plays
 from pcoh.proofs.equivalence.refute import Refuter
 from pcoh.proofs.equivalence.verdict import Verdict, Witness
-from pcoh.semantics.meaning.methods import ground_meaning
+from pcoh.semantics.meaning.methods import ground_meaning, is_continuous
 from pcoh.semantics.normal.fixpoints import Unfolding, abstract_loops, is_recursive, loops
 from pcoh.semantics.normal.forms import Normaliser
 from pcoh.semantics.syntax import Program
@@ -71,6 +71,14 @@ class _Decision:
 
     def _measures(self, states: int) -> Verdict | None:
         budget = replace(self.budget, states=states)
+        if any(map(is_continuous, self.pair.cores)):
+            from pcoh.proofs.measures import compare_measures
+
+            found = compare_measures(self.pair, replace(budget, states=min(states, self.budget.states)))
+            if isinstance(found, Verdict):
+                return found
+            self.obstacle = found
+            return None
         try:
             left, right = (ground_meaning(core, budget) for core in self.pair.cores)
             if reason := ground.proof(left, right):

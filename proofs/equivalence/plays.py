@@ -6,9 +6,9 @@ way from a monomial of their difference. The choices are random, with a fixed se
 an argument differs from the other arguments beside it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from random import Random
 from typing import Any, TypeAlias
@@ -35,6 +35,8 @@ Scope: TypeAlias = dict[Symbol, Any]
 
 _BATCH = 12
 _TRIES = 30
+# How likely a multiset is to be empty, and to get one more element.
+_STYLES = (1, 0), (0, 0), (1, 0.5), (0, 0.5), (0.7, 0), (0.3, 0.5), (1, 0), (0.8, 0.8), (0.9, 0), (0, 0.8), (0.5, 0.3)
 
 
 @dataclass
@@ -43,6 +45,21 @@ class _Draft:
 
     tag: str | None
     parts: list[Any] = field(default_factory=list)
+
+
+@dataclass
+class _Clause:
+    """A clause of a thunk, less that of its rival.
+
+    `thunks` are those that it passes or returns. Each of them that only one of the two has is `opposed` to the like of
+    the other.
+    """
+
+    variables: list[Symbol]
+    patterns: list[Weight]
+    body: Weight
+    thunks: list[Weight]
+    opposed: dict[Weight, list[Weight]]
 
 
 class _Impossible(Exception):
@@ -64,43 +81,44 @@ class _Sampler:
     def __init__(self, algebra: Algebra, program: c.Core) -> None:
         self.algebra, self.program = algebra, program
         self.random = Random(0)
-        self._clauses: dict[tuple[Weight, Weight | None], list[tuple[list[Symbol], list[Weight], Weight]]] = {}
+        self._clauses: dict[tuple[Weight, Weight | None], list[_Clause]] = {}
         self._monomials: dict[tuple[Weight, bool], list[list[tuple[Symbol, int]]]] = {}
+        self._parts: dict[Atom, set[Symbol]] = {}
         self.attempt = self.spare = 0
 
     def sample(self, left: Weight, right: Weight, attempt: int) -> Point:
         """Early attempts take monomials of low degree, small numbers and short multisets."""
         self.attempt, self.spare = attempt, 1 + attempt // 6
-        self.empty, self.longer = ((0, 0), (0.9, 0), (0, 0.5), (0.3, 0.5), (0, 0.8), (0.3, 0))[attempt % 6]
+        self.empty, self.longer = _STYLES[attempt % len(_STYLES)]
         return run(_finished(run(self._thunk(left, right, {}))))
 
     def _thunk(self, form: Weight, rival: Weight | None, outer: Scope) -> Recursion[_Draft]:
         if not (clauses := self._differences(form, rival)):
             raise _Impossible
-        variables, patterns, body = self.random.choice(clauses)
+        clause = replace(self.random.choice(clauses))
         scope = dict(outer)
-        for symbol, atom in self.algebra.beneath(*patterns):
+        for symbol, atom in self.algebra.beneath(*clause.patterns):
             if atom.kind is Kind.UNKNOWN:
                 scope[symbol] = []
         results: list[Any] = []
-        yield self._weight(body, variables, scope, self._arguments(body), results)
-        arguments = yield each(self._value(pattern, scope, None) for pattern in patterns)
+        yield self._weight(clause.body, clause.variables, scope, clause, results)
+        arguments = yield each(self._value(pattern, scope, None) for pattern in clause.patterns)
         return _Draft(None, [*arguments, *results])
 
-    def _differences(self, form: Weight, rival: Weight | None) -> list[tuple[list[Symbol], list[Weight], Weight]]:
-        """For each clause where a thunk differs from its rival: the variables, the arguments and the difference."""
+    def _differences(self, form: Weight, rival: Weight | None) -> list[_Clause]:
+        """The clauses in which a thunk differs from its rival."""
         if (form, rival) not in self._clauses:
             algebra, found = self.algebra, []
-            others = self.algebra[rival].parts if rival else ()
-            for index, clause in enumerate(map(self.algebra.__getitem__, self.algebra[form].parts)):
-                variables = list(algebra.fresh(clause.bound).values())
-                *patterns, body = algebra.opened(clause, variables)
-                body -= algebra.opened(self.algebra[others[index]], variables)[-1] if others else 0
-                found += (
-                    [(variables, patterns, self._expanded(body) if others and algebra.roots else body)]
-                    if body != 0
-                    else []
-                )
+            for index, clause in enumerate(algebra[form].parts):
+                variables = list(algebra.fresh(algebra[clause].bound).values())
+                *patterns, own = algebra.opened(algebra[clause], variables)
+                other = algebra.opened(algebra[algebra[rival].parts[index]], variables)[-1] if rival else fmpq()
+                if own != other:
+                    ours, theirs = self._arguments(own), self._arguments(other)
+                    only = [x for x in ours if x not in theirs], [x for x in theirs if x not in ours]
+                    opposed = dict.fromkeys(only[0], only[1]) | dict.fromkeys(only[1], only[0])
+                    body = self._expanded(own - other) if rival and algebra.roots else own - other
+                    found.append(_Clause(variables, patterns, body, [*ours, *only[1]], opposed))
             self._clauses[form, rival] = found
         return self._clauses[form, rival]
 
@@ -126,38 +144,39 @@ class _Sampler:
                 body += (monomial - row) * RationalFunction.of(result)
         return body
 
-    def _arguments(self, body: Weight) -> list[Weight]:
+    def _arguments(self, body: Weight) -> dict[Weight, None]:
         """The thunks that a body passes or returns."""
-        found, pending = dict[Weight, None](), [body]
+        found, pending, seen = dict[Weight, None](), [body], set()
         while pending:
             for symbol, atom in self.algebra.within(pending.pop()):
                 if atom.kind is Kind.THUNK:
                     found[RationalFunction.of(symbol)] = None
-                else:
+                elif symbol not in seen:
+                    seen.add(symbol)
                     pending += atom.parts
-            self.algebra.charge(2)
-        return list(found)
+        return found
 
     def _weight(
-        self, weight: Weight, variables: list[Symbol], scope: Scope, rivals: list[Weight], results: list[Any]
+        self, weight: Weight, variables: list[Symbol], scope: Scope, clause: _Clause, results: list[Any]
     ) -> Recursion[None]:
         """Plays one monomial: its entries add to the uses of their unknowns."""
         factors = [(self.algebra.table[symbol], power) for symbol, power in self._monomial(weight)]
         self._choose(variables, weight, [atom for atom, _ in factors], scope)
+        self.random.shuffle(factors)
         while factors:
             atom, power = factors.pop()
             for _ in range(power):
                 self.algebra.charge(10)
                 match atom.kind:
                     case Kind.RESULT:
-                        results.append((yield self._value(atom.parts[0], scope, rivals)))
+                        results.append((yield self._value(atom.parts[0], scope, clause)))
                     case Kind.ENTRY:
                         head, *arguments, result = atom.parts
-                        use = yield each(self._value(argument, scope, rivals) for argument in arguments)
+                        use = yield each(self._value(argument, scope, clause) for argument in arguments)
                         use = _Draft(None, [*use, (yield self._value(result, scope, None))])
                         scope.get(next(self.algebra.within(head))[0], []).append(use)
                     case Kind.SUM | Kind.ALIAS:
-                        yield self._weight(atom.parts[0], list(atom.bound), dict(scope), rivals, results)
+                        yield self._weight(atom.parts[0], list(atom.bound), dict(scope), clause, results)
                     case Kind.ROOT:
                         powers = (self.random.randrange(2 + self.attempt // 4) for _ in atom.parts)
                         factors += zip(map(self.algebra.__getitem__, atom.parts), powers, strict=True)
@@ -213,35 +232,54 @@ class _Sampler:
     def _number(self, form: Weight, scope: Scope) -> Weight:
         return self.algebra.substitute(form, {x: scope[x] for x in self.algebra.free(form)})
 
-    def _value(self, form: Weight, scope: Scope, rivals: list[Weight] | None) -> Recursion[Any]:
-        """The point of a value; or with no `rivals`, of a pattern, whose thunks are as they were used."""
+    def _value(self, form: Weight, scope: Scope, clause: _Clause | None) -> Recursion[Any]:
+        """The point of a value; or with no `clause`, of a pattern, whose thunks are as they were used."""
         atom = self.algebra.single(form)
         if atom and atom.kind is Kind.DATA:
-            fields = yield each(self._value(part, scope, rivals) for part in atom.parts)
+            fields = yield each(self._value(part, scope, clause) for part in atom.parts)
             return _Draft(atom.label, list(fields)) if isinstance(atom.label, str) else atom.label
-        if atom and atom.kind is Kind.THUNK:
-            return (yield self._multiset(form, atom, scope, rivals or []))
+        if atom and clause and atom.kind is Kind.THUNK:
+            return (yield self._multiset(form, atom, scope, clause))
         if atom and atom.kind in (Kind.VARIABLE, Kind.UNKNOWN) and atom.label[0] not in (NAT, REAL):
             found = scope[next(self.algebra.within(form))[0]]
-            return [] if rivals is not None and isinstance(found, list) else found
+            return [] if clause and isinstance(found, list) else found
         number = self._number(form, scope)
         if not isinstance(number, fmpq):
             raise _Impossible
         return int(number.p) if number.q == 1 and number >= 0 else number
 
-    def _multiset(self, form: Weight, atom: Atom, scope: Scope, rivals: list[Weight]) -> Recursion[list[_Draft]]:
+    def _multiset(self, form: Weight, atom: Atom, scope: Scope, clause: _Clause) -> Recursion[list[_Draft]]:
         random = self.random
-        similar = [x for x in rivals if x != form and self.algebra[x].label == atom.label]
-        similar = [x for x in similar if self.algebra.free(x).issubset(scope)]
-        length = int(random.random() >= self.empty)
-        while self.spare > 0 and random.random() < self.longer:
+        opposed = self._similar(atom, clause.opposed.get(form, ()), scope)
+        if is_followed := bool(opposed) and random.random() < 0.8:
+            # One difference is enough to follow, and following all would make the point exponentially large.
+            clause.opposed = {}
+        length = int(is_followed or random.random() >= self.empty)
+        while length and self.spare > 0 and random.random() < self.longer:
             length, self.spare = length + 1, self.spare - 1
         found = []
         for index in range(length):
-            rival = random.choice(similar) if similar and random.random() < (0.5 if index else 0.9) else None
+            rivals: Sequence[Weight | None] = (
+                opposed if is_followed and not index else [None, *self._similar(atom, clause.thunks, scope)]
+            )
+            rival = random.choice(rivals) if index or random.random() < 0.2 else rivals[0]
             if self._differences(form, rival):
                 found.append((yield self._thunk(form, rival, scope)))
         return found
+
+    def _similar(self, atom: Atom, thunks: Iterable[Weight], scope: Scope) -> list[Weight]:
+        """Those of the same type that make sense in the scope, the most alike first."""
+        found = [x for x in thunks if self.algebra[x].label == atom.label and self.algebra[x].free.issubset(scope)]
+        self.algebra.charge(len(found))
+        return (
+            sorted(found, key=lambda x: len(self._inside(self.algebra[x]) ^ self._inside(atom))) if found[1:] else found
+        )
+
+    def _inside(self, thunk: Atom) -> set[Symbol]:
+        if thunk not in self._parts:
+            self._parts[thunk] = {symbol for symbol, _ in self.algebra.beneath(*thunk.parts)}
+            self.algebra.charge(len(self._parts[thunk]))
+        return self._parts[thunk]
 
 
 def _finished(draft: Any) -> Recursion[Point]:
