@@ -3,27 +3,30 @@
 The step is taken by the reduction rules, and each term is then compiled on its own.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice, pairwise
 from typing import Any, Literal
 
 from flint import fmpq
 
 from pcoh.algebra.budget import Budget, Exhausted, progress
 from pcoh.algebra.chains.distribution import Distribution
-from pcoh.algebra.numbers import Number, add, multiply, substitute
+from pcoh.algebra.numbers import INFINITY, Bounds, Number, add, is_zero, multiply, substitute
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight
-from pcoh.model.points import order, size
+from pcoh.model.points import Interval, Point, order, size
 from pcoh.proofs.adequacy import Comparison, Verdict, compare
+from pcoh.semantics.compiler.core import Core
 from pcoh.semantics.compiler.lower import lower
-from pcoh.semantics.meaning.application import returns_ground, whole_type
+from pcoh.semantics.meaning.application import is_observable, space, whole_type
 from pcoh.semantics.meaning.closed_form import Analytic, Tail
 from pcoh.semantics.meaning.function import Function
 from pcoh.semantics.meaning.ground import Ground
-from pcoh.semantics.meaning.methods import ground_meaning
+from pcoh.semantics.meaning.methods import ground_meaning, is_continuous
 from pcoh.semantics.reduction.steps import step
 from pcoh.semantics.syntax.terms import TypedProgram
+from pcoh.semantics.syntax.types import NAT, REAL, Arrow, F, Product, Recursive, Sum, Type, U
 
 ENTRIES = 30
 MOST_REDUCTS = 1000
@@ -31,6 +34,9 @@ MOST_REDUCTS = 1000
 _LEAST_SHARE = 50
 # The search for non-zero entries has this part of a term's budget.
 _SEARCH = 5
+# Where the web cannot be listed: how many points are tried for each entry that is wanted, and where the line is cut.
+_TRIES = 20
+_CUTS = (None, fmpq(-1), fmpq(0), fmpq(1, 4), fmpq(1, 2), fmpq(1), fmpq(2), None)
 
 
 @dataclass(frozen=True)
@@ -50,21 +56,45 @@ def check_invariance(program: TypedProgram, budget: Budget, entries: int = ENTRI
     weights = [weight for _, weight in reducts]
     share = replace(budget, states=max(1, budget.states // min(len(reducts), _LEAST_SHARE)))
     terms = [(lower(program), budget), *((lower(reduct), share) for reduct, _ in reducts)]
-    if returns_ground(whole_type(terms[0][0]), terms[0][0]):
-        left, *right = (ground_meaning(*term).distribution for term in terms)
-        return Check(reducts, "distributions", *compare(Ground(left), _mixture(weights, right)))
+    if is_observable(terms[0][0]):
+        return Check(reducts, "distributions", *_distributions(terms, weights))
     functions = [Function(*term) for term in terms]
     if forms := _closed_forms(functions):
         verdict, rows = compare(Ground(forms[0]), _mixture(weights, forms[1:]))
         if verdict != "consistent":
             return Check(reducts, "closed forms", verdict, rows)
-    rows, whole = _entries(functions, weights, entries)
+    if (web := _natural_web(terms[0][0])) is None:
+        rows, whole = _entries(functions, weights, entries)
+    else:
+        rows, whole = _sampled(functions, weights, islice(web, _TRIES * entries), entries), -1
     violated = any(row.verdict == "violated" for row in rows)
     return Check(reducts, "entries", "violated" if violated else "consistent", rows, whole)
 
 
 def _sum(weights: Sequence[Weight], numbers: Sequence[Number]) -> Number:
     return add(*(multiply(weight, number) for weight, number in zip(weights, numbers, strict=True)))
+
+
+def _distributions(terms: Sequence[tuple[Core, Budget]], weights: Sequence[Weight]) -> tuple[Verdict, list[Comparison]]:
+    meanings = [ground_meaning(*term) for term in terms]
+    verdict, rows = compare(meanings[0], _mixture(weights, [meaning.distribution for meaning in meanings[1:]]))
+    if verdict == "consistent" and whole_type(terms[0][0]) == F(REAL):
+        # Atoms say little about a measure that has a density.
+        for lower_end, upper_end in pairwise(_CUTS):
+            interval = Interval(lower_end, upper_end)
+            left, *right = (
+                _within(core, meaning, interval) for (core, _), meaning in zip(terms, meanings, strict=True)
+            )
+            rows.insert(-1, Comparison(interval, left, _sum(weights, right)))
+    return "violated" if any(row.verdict == "violated" for row in rows) else verdict, rows
+
+
+def _within(program: Core, meaning: Ground, interval: Interval) -> Number:
+    if is_continuous(program):
+        return meaning.at(interval)
+    low, high, atoms = interval.lower, interval.upper, meaning.distribution
+    inside = [n for x, n in atoms.outcomes.items() if (low is None or low <= x) and (high is None or x <= high)]
+    return add(*inside, fmpq() if atoms.complete else Bounds(fmpq(), INFINITY))
 
 
 def _mixture(weights: Sequence[Weight], parts: Sequence[Distribution]) -> Ground:
@@ -127,3 +157,39 @@ def _entries(functions: Sequence[Function], weights: Sequence[Weight], wanted: i
         )
         rows.append(Comparison(point, left, _sum(weights, right)))
     return rows, whole
+
+
+def _natural_web(program: Core) -> Iterable[Point] | None:
+    """A web with reals cannot be listed, but its points that have whole numbers for them can. None if it has none."""
+    type = _natural(whole_type(program))
+    datatypes = {
+        name: {label: tuple(map(_natural, fields)) for label, fields in cases.items()}
+        for name, cases in program.datatypes.items()
+    }
+    if (type, datatypes) == (whole_type(program), program.datatypes):
+        return None
+    return space(type, replace(program, datatypes=datatypes)).web
+
+
+def _sampled(
+    functions: Sequence[Function], weights: Sequence[Weight], points: Iterable[Point], wanted: int
+) -> list[Comparison]:
+    rows: list[Comparison] = []
+    for point in points:
+        left, *right = (function.entry(point) for function in functions)
+        if not all(map(is_zero, (left, *right))):
+            rows.append(Comparison(point, left, _sum(weights, right)))
+        if len(rows) == wanted:
+            break
+    return rows
+
+
+def _natural(type: Type) -> Type:
+    match type:
+        case Product(a, b) | Sum(a, b) | Arrow(a, b):
+            return type.__class__(_natural(a), _natural(b))
+        case U(a) | F(a):
+            return type.__class__(_natural(a))
+        case Recursive(name, body):
+            return Recursive(name, _natural(body))
+    return NAT if type == REAL else type

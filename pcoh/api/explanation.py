@@ -1,11 +1,14 @@
 """The derivation of ⟦M⟧, as a teacher would write it. Each sentence is chosen by a fact about the program."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from pcoh.algebra.budget import Exhausted
+from pcoh.algebra.chains.states import RETURN
 from pcoh.algebra.numbers import equal, is_symbolic, subtract
-from pcoh.api.board import Board, Line, Paragraph, formula, listed, number
+from pcoh.algebra.rational import Weight
+from pcoh.api.board import Board, Line, Paragraph, formula, joined, listed, number
 from pcoh.api.denotations import denotation, is_observable
 from pcoh.api.equations import A_PART, equation, name_of, polynomial
 from pcoh.api.ground import GroundDenotation
@@ -15,7 +18,7 @@ from pcoh.api.result import Result
 from pcoh.api.subject import Subject
 from pcoh.model.points import show_point
 from pcoh.proofs.derivation.leastness import Solution, solve
-from pcoh.proofs.derivation.runs import Event, Run, Runs
+from pcoh.proofs.derivation.runs import Ending, Event, Run, Runs
 from pcoh.semantics.meaning.equations import Calls, Equations
 from pcoh.semantics.meaning.methods import is_continuous, is_stochastic
 
@@ -23,6 +26,7 @@ Section = tuple[str, list[Paragraph]]
 
 # How many equations, terms of one equation, runs of one term, and results are shown.
 _EQUATIONS, _TERMS, _RUNS, _RESULTS = 8, 8, 3, 12
+_UNFOLDINGS = 4
 _RULES = {
     "unfold": "a call means what its body means; for a fixpoint, ⟦fix F⟧ = ⟦F⟧(⟦fix F⟧)",
     "let": "⟦let x = N in P⟧ = Σ ⟦N⟧[v]·⟦P[v/x]⟧ over all v; so too for a test or an operator",
@@ -69,8 +73,7 @@ def _derivation(subject: Subject) -> tuple[bool, list[Section]]:
     if names:
         sections.append(("The equations", list(_equations(calls, found, names))))
     if not found.is_whole:
-        limit = "⟦M⟧ is the least solution of all the equations. A part of them gives only lower bounds."
-        return False, [*sections, ("The least solution", [limit]), _as_denoted(subject)]
+        return False, [*sections, ("The least solution", list(_unfoldings(calls, found))), _as_denoted(subject)]
     try:
         solution = solve(found.system, list(found.results.values()), subject.budget.digits)
     except Exhausted as stop:
@@ -101,7 +104,7 @@ def _unknowns(calls: Calls, found: Equations) -> Iterator[Paragraph]:
         yield (
             "Too many calls or values were met to list them all."
             if found.unknowns
-            else ("The first calls that were followed give it no value, so there is no equation to show.")
+            else ("Too many calls were met to follow any run to its end, so no single entry has an equation to show.")
         )
     elif not found.unknowns:
         yield "No run of it returns a value, so every unknown of it is 0, and no equation is needed."
@@ -141,6 +144,24 @@ def _equations(calls: Calls, found: Equations, names: Sequence[Formula]) -> Iter
         yield f"Abridged: the first {_EQUATIONS} of {len(names):,} equations. `pcoh denote --equations` lists them all."
     yield "The rules:"
     yield from (Line(formula(f"({rule})"), meaning) for rule, meaning in _RULES.items() if rule in used)
+
+
+def _unfoldings(calls: Calls, found: Equations) -> Iterator[Paragraph]:
+    def term(ending: Ending, weight: Weight) -> Formula:
+        if ending.state[0] is RETURN:
+            text = f"e({calls.names.value(ending.state[1])})"
+        else:
+            call = calls.names.call(ending.state)
+            text = f"⟦let v = {call} in …⟧" if ending.rest else f"⟦{call}⟧"
+        return polynomial([(weight, (0,))], [formula(text)])
+
+    if unfoldings := Runs(calls, found).unfoldings(_UNFOLDINGS):
+        yield "As whole vectors, with e(v) for the one that is 1 at v, the first calls unfold by invariance like this:"
+    for call, endings in unfoldings:
+        terms = [term(*each) for each in islice(endings.items(), _TERMS)] or [formula("0")]
+        more = [formula(f"{len(endings) - _TERMS:,} more terms")] * (len(endings) > _TERMS)
+        yield Line(formula(f"⟦{calls.names.call(call)}⟧ = ", joined(terms + more, " + ")))
+    yield "⟦M⟧ is the least solution of all the equations, the limit of iteration from 0."
 
 
 def _story(runs: Sequence[Run]) -> str:

@@ -58,38 +58,37 @@ class Leastness:
             above = ", or the fact that probabilities sum to at most 1," * self.is_bounded
             return (
                 f"{group}, and the solution is only enclosed, because {reason}. Newton's iterates from 0 are below the"
-                f" least solution, and any u ≥ 0 with f(u) ≤ u{above} bounds it above."
+                f" least solution, and any U ≥ 0 with F(U) ≤ U{above} bounds it above."
             )
         symbolic = any(map(is_symbolic, values))
         where = "Wherever the solution is finite, " if symbolic and not self.is_bounded else ""
         if component.kind == "linear" and count == 1:
             start = f"{where}an" if where else "An"
-            return f"{start} equation x = b + a·x has a < 1 here, and so just one finite solution, b/(1 − a)."
+            return f"{start} equation X = β + α·X has α < 1 here, and so just one finite solution, β/(1 − α)."
         if component.kind == "linear":
             return (
-                f"{group} linearly: x = A·x + b, with b ≠ 0. {where + 'it' if where else 'The solution below'} is"
-                " positive, so A·x ≤ x with strict inequality somewhere. Hence the spectral radius of A is below 1,"
+                f"{group} linearly: X = A·X + B, with B ≠ 0. {where + 'it' if where else 'The solution below'} is"
+                " positive, so A·X ≤ X with strict inequality somewhere. Hence the spectral radius of A is below 1,"
                 " and there is no other finite solution."
             )
-        test = "the slope f'(x)" if count == 1 else "the spectral radius of the Jacobian J of f"
-        start = f"{group} non-linearly, as x = f(x), so there can be several solutions."
-        if symbolic and self.is_generic:
-            return f"{start} The least is the branch that is a power series with non-negative coefficients."
-        each = " This is decided for each value of the parameters, so the branch can change with them." * symbolic
-        return f"{start} As f is convex, a positive solution is the least exactly when {test} is at most 1 there.{each}"
+        test = "the slope F'(X)" if count == 1 else "the spectral radius of the Jacobian J of F"
+        start = f"{group} non-linearly, as X = F(X), so there can be several solutions."
+        symbols = "symbols" if self.is_generic else "parameters"
+        each = f" This is decided for each value of the {symbols}, so the branch can change with them." * symbolic
+        return f"{start} As F is convex, a positive solution is the least exactly when {test} is at most 1 there.{each}"
 
     def _facts(self, component: Component) -> Iterator[Paragraph]:
         values, members = self.solution.values, component.members
         if component.kind == "linear" and component.polynomial and component.slope is not None:
             a, b = number(component.slope), number(component.polynomial[0])
-            yield Line(formula("a = ", a, ",  b = ", b, ",  so  ", self._value(members[0])))
+            yield Line(formula("α = ", a, ",  β = ", b, ",  so  ", self._value(members[0])))
             return
         if component.polynomial:
             monomials: list[Any] = [(weight, (0,) * power) for power, weight in component.polynomial.items()]
-            yield Line(formula("x = ", self.names[members[0]], ",  f(x) = ", polynomial(monomials, [formula("x")])))
+            yield Line(formula("X = ", self.names[members[0]], ",  F(X) = ", polynomial(monomials, [formula("X")])))
         if component.fixpoints is not None:
             symbolic = any(is_symbolic(n) for n in (component.polynomial or {}).values())
-            label = formula("the roots of x = f(x)" if symbolic else "the non-negative solutions")
+            label = formula("the roots of X = F(X)" if symbolic else "the non-negative solutions")
             if len(members) > 1:
                 label = formula(label, " for (", joined([self.names[i] for i in members], ", "), ")")
             yield Line(formula(label, ":  ", joined([_vector(point) for point in component.fixpoints], ",  ")))
@@ -98,7 +97,7 @@ class Leastness:
             yield Line(formula("…"), f"and {len(members) - FEW:,} more")
         if component.slope is not None:
             critical = equal(component.slope, 1)
-            test = formula("f'(x) = ", number(component.slope), "" if critical else " < 1")
+            test = formula("F'(X) = ", number(component.slope), "" if critical else " < 1")
             yield Line(test, "critical, and still the least" if critical else "so this is the least")
         if component.direction and component.image:
             test = formula("v = ", _vector(component.direction), " > 0,  J·v = ", _vector(component.image), " ≤ v")

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 from pcoh.algebra.chains.states import CALL, ONE, RETURN, State
@@ -23,6 +24,13 @@ class Event(NamedTuple):
     values: tuple[str, ...]
 
 
+class Ending(NamedTuple):
+    """A state that returns a value, or a call. `rest` is what the body still has to do after the call."""
+
+    state: State
+    rest: tuple[State, ...]
+
+
 @dataclass(frozen=True)
 class Run:
     """Its weight is `weight` times the unknowns `factors`."""
@@ -38,7 +46,7 @@ class Runs:
     def __init__(self, calls: Calls, equations: Equations) -> None:
         self.calls, self.equations = calls, equations
         self.numbers = {origin: number for number, origin in enumerate(equations.origins)}
-        self._found: dict[State, list[tuple[Any, Run]] | None] = {}
+        self._found: dict[State, list[tuple[Ending, Run]] | None] = {}
 
     def of(self, unknown: int) -> dict[tuple[int, ...], list[Run]] | None:
         """The runs behind each monomial of an unknown's equation; None if they are too many to follow."""
@@ -48,24 +56,39 @@ class Runs:
         if (found := self._found[call]) is None:
             return None
         groups: dict[tuple[int, ...], list[Run]] = {}
-        for result, run in found:
-            if result == value:
+        for ending, run in found:
+            if ending.state[1] == value:
                 groups.setdefault(tuple(sorted(run.factors)), []).append(run)
         return {factors: _merged(runs) for factors, runs in groups.items()}
 
-    def _follow(self, call: State) -> list[tuple[Any, Run]] | None:
-        names, ended = self.calls.names, list[tuple[Any, Run]]()
+    def unfoldings(self, most: int) -> list[tuple[State, dict[Ending, Weight]]]:
+        """For the first calls, the weight of each way that the body stops or makes its first call."""
+        found, calls = [], [self.calls.start]
+        for call in islice(calls, most):
+            if (ends := self._follow(call, through_calls=False)) is not None:
+                total: dict[Ending, Weight] = {}
+                for ending, run in ends:
+                    total[ending] = total.get(ending, 0) + run.weight
+                found.append((call, total))
+                calls += dict.fromkeys(
+                    e.state for e in total if e.state[0] is not RETURN and e.state not in calls[:most]
+                )
+        return found
+
+    def _follow(self, call: State, through_calls: bool = True) -> list[tuple[Ending, Run]] | None:
+        names, ended = self.calls.names, list[tuple[Ending, Run]]()
         pending: list[tuple[State, tuple[State, ...], Run]] = [(call, (), Run())]
         for step, (state, stack, run) in enumerate(pending):
             if len(pending) > _MOST_STEPS:
                 return None
-            if state[0] is RETURN and not stack:
-                ended.append((state[1], run))
+            is_call = step > 0 and self.calls.is_named(state)
+            if (state[0] is RETURN and not stack) or (is_call and not through_calls):
+                ended.append((Ending(state, stack), run))
             elif state[0] is RETURN:
                 pending.append(((*stack[-1], state[1]), stack[:-1], run))
             elif state[0] is CALL:
                 pending.append((state[1], (*stack, state[2]), run))
-            elif step and self.calls.is_named(state):
+            elif is_call:
                 for value, origin in self.equations.expansion.unknowns[state].items():
                     event = Event("call", names.call(state), (names.value(value),))
                     # An unknown that is not written is 1, or is in no run that is asked for.

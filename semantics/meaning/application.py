@@ -13,6 +13,7 @@ from pcoh.semantics.compiler import core as c
 from pcoh.semantics.compiler.derived import Derived, Prefix, sequence
 from pcoh.semantics.meaning.values import literal
 from pcoh.semantics.spaces import space_of
+from pcoh.semantics.syntax import types
 from pcoh.semantics.syntax.types import BOOL, NAT, UNIT, Arrow, F, Type, U, unfold
 from pcoh.trampoline import run
 
@@ -42,6 +43,12 @@ def supplied(domain: Type) -> Type:
 
 def returns_ground(type: Type, program: c.Core) -> bool:
     return isinstance(type, F) and is_ground(space(type, program))
+
+
+def is_observable(program: c.Core) -> bool:
+    """Whether a program is closed and returns a ground value, which may hold reals."""
+    type = whole_type(program)
+    return isinstance(type, F) and types.is_ground(type.value, program.datatypes)
 
 
 def argument_names(program: c.Core) -> list[str]:

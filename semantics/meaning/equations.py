@@ -15,7 +15,7 @@ from pcoh.model.points import Point, order, show_point
 from pcoh.semantics.compiler import core as c
 from pcoh.semantics.compiler.flatten import flatten
 from pcoh.semantics.compiler.machine import Cell, Machine, Vector
-from pcoh.semantics.meaning.application import argument_names, domains, returns_ground, whole_type
+from pcoh.semantics.meaning.application import argument_names, domains, is_observable, whole_type
 from pcoh.semantics.meaning.closed_form import Tail, generic_machine
 from pcoh.semantics.meaning.methods import is_continuous, is_stochastic
 from pcoh.semantics.meaning.values import Points
@@ -61,7 +61,7 @@ class Calls:
         if is_continuous(program):
             raise Exhausted("it computes with real numbers in ways that rational coefficients do not describe")
         self.budget, self.program = budget, _called(program)
-        self.is_ground = returns_ground(whole_type(program), program)
+        self.is_ground = is_observable(program)
         self.calls_a_value = self.program is not program
         self.machine, entries = (
             (Machine(flatten(program)), []) if self.is_ground else generic_machine(self.program, budget)

@@ -37,7 +37,7 @@ def said(text, **options):
             [
                 "⟦lv⟧[2] = 1/6 + 1/2·⟦lv⟧[2]",
                 "rand 6 gives 1, 3 or 4, then lv returns 2",
-                "a = 1/2, b = 1/6",
+                "α = 1/2, β = 1/6",
                 "By adequacy",
                 "Prob∞(M, 5) = 1/3",
                 "returns with probability 1",
@@ -47,10 +47,10 @@ def said(text, **options):
         (
             r"fix (\t. if flip(1/3) then () else (t; t))",
             "ppcf",
-            ["solutions: 1/2, 1 ", "f'(x) = 2/3 < 1", "it does not return: 1/2"],
+            ["solutions: 1/2, 1 ", "F'(X) = 2/3 < 1", "it does not return: 1/2"],
             ["probability 1", "critical"],
         ),
-        (r"fix (\t. if flip then () else (t; t))", "ppcf", ["f'(x) = 1 critical"], []),
+        (r"fix (\t. if flip then () else (t; t))", "ppcf", ["F'(X) = 1 critical"], []),
         (
             "def a = if flip(1/4) then () else (b; b)\ndef b = if flip(1/4) then () else (a; a)\ndef main = a",
             "ppcf",
@@ -65,8 +65,16 @@ def said(text, **options):
         (r"fix (\f y. if y then f y else ())", "ppcf", ["⟦f y⟧[()] = y_false + y_true·⟦f y⟧[()]", "y gives true"], []),
         (r"\n. n < 2", "ppcf", ["n_ge2 the weight with which n gives a number ≥ 2"], []),
         (r"fix (\t. if flip then () else (score 2; t))", "ppcf", ["grow to ∞", "total weight"], ["probability"]),
+        ("if flip then 1/2 else 1/3", "ppcf", ["Prob∞(M, 1/3) = 1/2"], []),
+        ("sample < 1/3", "ppcf", ["becomes an integral", "true: 1/3"], ["The unknowns"]),
+        ("def c n = if n = 9999 then 0 else c (n + 1) <+> 0 * c (n + 2)\ndef main = c 0", "ppcf", ["⟦c 1⟧ = "], []),
         ("omega", "ppcf", ["probability 0"], ["The equations"]),
-        (GEOMETRIC, "ppcf", ["⟦g⟧[1] = 1/2·⟦g⟧[0] + …", "only a part", "By adequacy"], ["one solution"]),
+        (
+            GEOMETRIC,
+            "ppcf",
+            ["⟦g⟧[1] = 1/2·⟦g⟧[0] + …", "⟦g⟧ = 1/2·e(0) + 1/2·⟦let v = g in …⟧", "only a part", "By adequacy"],
+            ["one solution"],
+        ),
         (r"\f. f (f true) && true", "ppcf", ["not a function from ground arguments", "By adequacy"], []),
     ],
 )
@@ -103,7 +111,7 @@ def test_every_form_of_output():
     assert result.latex() in command("explain", "-e", text, "--latex").out
     assert result.latex().isascii()
     assert r"a\_b" in result.latex()
-    assert "a &lt; 1" in result._repr_html_()
+    assert "α &lt; 1" in result._repr_html_()
     titles = [section["title"] for section in answer("explain", "-e", text)["sections"]]
     assert titles == ["The unknowns", "The equations", "The least solution", "Conclusion"]
 

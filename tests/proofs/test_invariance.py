@@ -45,6 +45,7 @@ def test_random_terms_of_higher_type(language, data):
     ("text", "language", "method"),
     [
         ("let x = coin in x + x", "ppcf", "distributions"),
+        ("if flip then 1/2 else 1/3", "ppcf", "distributions"),
         ("param p\nif flip(p) then rand 3 else omega", "cbv", "distributions"),
         (r"fix (\t. if flip then () else (t; t; t))", "ppcf", "distributions"),
         (r"fix (\f x. if x then (if x then f x else ()) else (if x then () else f x))", "ppcf", "closed forms"),
@@ -80,6 +81,8 @@ def test_a_check_of_entries_says_that_it_is_bounded():
     ("text", "method"),
     [
         ("let x = coin in x + x", "distributions"),
+        ("let b = flip in if b && b then sample else 1 + sample", "distributions"),
+        (r"let b = flip in \x: real. if b && b then x else x + x", "entries"),
         (r"let x = flip in \y. x && x && y", "closed forms"),
         (r"let x = flip in \f. f (x && x) && true", "entries"),
     ],
