@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from pcoh.api.ground import GroundDenotation
 from pcoh.api.subject import Subject
-from pcoh.errors import PcohError
+from pcoh.errors import PcohError, abridged
+from pcoh.semantics.meaning.methods import is_continuous
 from pcoh.semantics.syntax import show_type
 from pcoh.semantics.syntax.types import F, is_ground
 
@@ -18,11 +19,21 @@ def is_observable(subject: Subject) -> bool:
     return not subject.variables and is_ground(type.value if isinstance(type, F) else type, subject.typed.datatypes)
 
 
-def denotation(subject: Subject, normalize: bool = False) -> "GroundDenotation | FunctionDenotation":
+def denotation(
+    subject: Subject, normalize: bool = False, reading: str = "eager"
+) -> "GroundDenotation | FunctionDenotation":
+    if reading not in ("eager", "lazy"):
+        raise PcohError(f'the reading is "eager" or "lazy", not {abridged(repr(reading))}')
     if is_observable(subject):
         result = GroundDenotation(subject)
+        if reading == "lazy" or is_continuous(subject.core):
+            from pcoh.api.measures import LazyDenotation, MeasureDenotation
+
+            result = (LazyDenotation if reading == "lazy" else MeasureDenotation)(subject)
         result._meaning  # noqa: B018  (an error in the program is raised here, not when the result is shown)
         return result.normalized() if normalize else result
+    if reading == "lazy":
+        raise PcohError("only a closed program of ground type has a lazy reading", subject.program.span)
     if normalize:
         kind = "an open term" if subject.variables else f"of type {show_type(subject.type)}"
         raise PcohError(

@@ -18,6 +18,7 @@ from pcoh.api.ground import Probabilities
 from pcoh.api.listings import Steps
 from pcoh.api.subject import Settings, Source, Subject, budget_of, program_of, settings_of
 from pcoh.errors import PcohError
+from pcoh.semantics.meaning.methods import is_continuous, is_stochastic
 from pcoh.semantics.syntax import Program, parse, show
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from pcoh.api.explanation import Explanation
     from pcoh.api.invariance import Invariance
     from pcoh.api.runs import Runs
+    from pcoh.api.weighted import WeightedRuns
     from pcoh.proofs.testing_terms import TestingTerms
 
 
@@ -37,15 +39,18 @@ def denote(
     language: str | None = None,
     set: Settings = None,
     normalize: bool = False,
+    reading: str = "eager",
     budget: int | None = None,
     digits: int | None = None,
 ) -> Any:
     """⟦M⟧: a `GroundDenotation` for a closed program of ground type, and a `FunctionDenotation` for any other.
 
+    Scores are part of the measure, unless `reading` is "lazy": that gives a distribution on (weight, result).
+
     >>> denote("coin + coin")[1]
     1/2
     """
-    return denotation(Subject.of(program, language, set, budget, digits), normalize)
+    return denotation(Subject.of(program, language, set, budget, digits), normalize, reading)
 
 
 def equations(
@@ -74,7 +79,12 @@ def prob(
 ) -> Probabilities:
     """Prob∞(M, ·), or with `steps` Probⁿ(M, ·), from the reduction rules alone."""
     _require_count("steps", 0 if steps is None else steps, 0)
-    result = Probabilities(Subject.of(program, language, set, budget, digits), steps=steps)
+    subject = Subject.of(program, language, set, budget, digits)
+    result = Probabilities(subject, steps=steps)
+    if is_continuous(subject.core):
+        from pcoh.api.measures import MeasureProbabilities
+
+        result = MeasureProbabilities(subject, steps=steps)
     result._meaning  # noqa: B018  (a program that cannot be run is refused here)
     return result.normalized() if normalize else result
 
@@ -90,7 +100,12 @@ def adequacy(
     """Compares ⟦M⟧ with Prob∞(M, ·), each found without the other."""
     from pcoh.api.adequacy import Adequacy
 
-    return Adequacy(Subject.of(program, language, set, budget, digits))
+    subject = Subject.of(program, language, set, budget, digits)
+    if is_continuous(subject.core):
+        from pcoh.api.weighted import StatisticalAdequacy
+
+        return StatisticalAdequacy(subject)
+    return Adequacy(subject)
 
 
 def invariance(
@@ -196,7 +211,7 @@ def run(
     steps: int | None = None,
     language: str | None = None,
     set: Settings = None,
-) -> "Runs":
+) -> "Runs | WeightedRuns":
     """Samples `runs` runs of at most `steps` steps each. One seed always gives the same runs."""
     from pcoh.api.runs import Runs
     from pcoh.semantics.reduction.sampler import sample
@@ -204,6 +219,10 @@ def run(
     _require_count("runs", runs, 1)
     _require_count("steps", 0 if steps is None else steps, 0)
     subject = Subject.of(program, language, set)
+    if is_continuous(subject.core) or not is_stochastic(subject.core):
+        from pcoh.api.weighted import WeightedRuns
+
+        return WeightedRuns(subject, runs, seed, steps)
     return Runs(subject, seed=seed, _samples=sample(subject.typed, runs, seed, steps))
 
 

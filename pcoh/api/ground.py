@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from flint import fmpq
 
@@ -14,6 +14,7 @@ from pcoh.api.result import Result, in_order, public, rows_of
 from pcoh.api.subject import Subject
 from pcoh.errors import PcohError
 from pcoh.model.points import Point, show_point
+from pcoh.semantics.meaning.boxes import has_interval
 from pcoh.semantics.meaning.ground import Ground
 from pcoh.semantics.meaning.methods import ground_meaning, is_stochastic
 from pcoh.semantics.syntax.types import NAT, REAL, F
@@ -68,6 +69,8 @@ class GroundResult(Result):
 
     def _at(self, index: object) -> Number:
         point = self._point(index)
+        if has_interval(point):
+            return self._scaled(self._meaning.within(point))
         known = self.__dict__.get("_distribution")
         if known and known.complete and point in known.outcomes:
             return self._scaled(known[point])
@@ -104,6 +107,14 @@ class GroundResult(Result):
     def mass(self) -> Any:
         """The total weight. For a normalised result, it is the mass that was divided by."""
         return to_sympy(self._mass)
+
+    @property
+    def evidence(self) -> Literal["zero", "finite", "infinite", "unknown"]:
+        """Which result normalising has: only a "finite" mass, which is not 0, gives a posterior."""
+        mass = self._mass
+        if isinstance(mass, Bounds) and not is_zero(mass):
+            return "finite" if mass.lower > 0 and mass.upper != INFINITY else "unknown"
+        return "zero" if is_zero(mass) else "infinite" if mass == INFINITY else "finite"
 
     @property
     def mean(self) -> Any:

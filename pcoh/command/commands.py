@@ -76,7 +76,8 @@ def denote(options: Namespace) -> Output:
     if options.equations:
         output = _shown(entry.equations(program, **keywords), options), 0
     else:
-        output = _queried(entry.denote(program, normalize=options.normalize, **keywords), options)
+        result = entry.denote(program, normalize=options.normalize, reading=options.reading, **keywords)
+        output = _queried(result, options)
     if options.certificate is not None:
         entry.certify(program, options.certificate, **keywords)
     return output
@@ -98,7 +99,8 @@ def invariance(options: Namespace) -> Output:
 
 
 def explain(options: Namespace) -> Output:
-    return _shown(entry.explain(*_programs(options, 1), **_keywords(options)), options), 0
+    result = entry.explain(*_programs(options, 1), **_keywords(options))
+    return result.report().latex_paragraphs() if options.latex and not options.json else _shown(result, options), 0
 
 
 def verify(options: Namespace) -> Output:

@@ -51,6 +51,8 @@ def parser() -> ArgumentParser:
         each.add_argument("--latex", action="store_true", help="print LaTeX")
         each.add_argument("--plot", metavar="FILE", help="also save a picture, as .png, .svg or .pdf")
         each.add_argument("--picture", metavar="KIND", help="which picture, if not the one that fits")
+    reading = "eager (the default): scores weigh the measure; lazy: a distribution on (weight, result)"
+    denote.add_argument("--reading", choices=("eager", "lazy"), default="eager", help=reading)
     denote.add_argument("--series", type=int, metavar="N", help="a function's power series up to degree N")
     denote.add_argument("--equations", action="store_true", help="the equations whose least solution it is")
     denote.add_argument("--certificate", metavar="OUT", help="also write a proof that `pcoh verify` can check")

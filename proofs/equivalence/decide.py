@@ -18,6 +18,7 @@ from pcoh.proofs.equivalence.pair import Pair
 from pcoh.proofs.equivalence.plays import plays
 from pcoh.proofs.equivalence.refute import Refuter
 from pcoh.proofs.equivalence.verdict import Verdict, Witness
+from pcoh.semantics.meaning.application import is_observable
 from pcoh.semantics.meaning.methods import ground_meaning, is_continuous
 from pcoh.semantics.normal.fixpoints import Unfolding, abstract_loops, is_recursive, loops
 from pcoh.semantics.normal.forms import Normaliser
@@ -59,26 +60,26 @@ class _Decision:
 
     def _attempts(self) -> Iterator[Verdict | None]:
         states = self.budget.states
+        closed = all(map(is_observable, self.pair.cores))
+        if closed and any(map(is_continuous, self.pair.cores)):
+            yield from self._over_the_reals()
         solve = self._measures if self.pair.is_ground else self._normal_forms
         yield solve(states // _TRIAL)
         if self.pair.programs[0] == self.pair.programs[1]:
             yield Verdict("equivalent", "they are the same term")
         if self.recursive or self.pair.is_ground:
-            yield self._laws()
+            yield self._laws(*self.pair.cores)
+        if self.recursive and not self.pair.is_ground:
+            if has_series(self.pair.cores[0]) and not self.continuous:
+                with suppress(Exhausted, PcohError):
+                    yield self._series(states // _TRIAL)
+            yield self._generators()
         yield self._entries()
         if self.hopeful:
-            yield solve(states // 2 if self.recursive else states * 4)
+            yield solve(states // _LAST if self.recursive else states * _LAST)
 
     def _measures(self, states: int) -> Verdict | None:
         budget = replace(self.budget, states=states)
-        if any(map(is_continuous, self.pair.cores)):
-            from pcoh.proofs.measures import compare_measures
-
-            found = compare_measures(self.pair, replace(budget, states=min(states, self.budget.states)))
-            if isinstance(found, Verdict):
-                return found
-            self.obstacle = found
-            return None
         try:
             left, right = (ground_meaning(core, budget) for core in self.pair.cores)
             if reason := ground.proof(left, right):

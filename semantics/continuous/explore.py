@@ -83,26 +83,28 @@ class Explorer:
         """As a function of the variables of `start`."""
         running, self._running = self._running, {}
         try:
-            with allowance(work or self.budget.states) as meter:
-                found = run(self._search(start, lazy, meter))
+            with allowance(work or self.budget.states // 3) as meter:
+                return run(self._search(start, lazy, meter))
         finally:
             self._running = running
-        if self._recursive and not self.process.variables(start) and not all(c.has_returned for c in found):
-            return tabulated(self, start, lazy) or found
-        return found
 
     def _search(self, start: State, lazy: bool, meter: Meter | None) -> Recursion[Finals]:
         search = _Search(self.process.variables(start), lazy, inner=meter is None)
         search.number(Config(start), -1, 0)
-        negligible = 4 * self.budget.digits
+        negligible: float = 4 * self.budget.digits
+        tabling = not search.fixed
         while search.heap:
             cost, node = heapq.heappop(search.heap)
             if meter is None:
                 edges = yield self._edges(search, node, 0)
             else:
+                if self._recursive and tabling:
+                    self._recursive = tabling = False
+                    if found := tabulated(self, start, lazy):
+                        return found
                 if cost > negligible:
                     # What is left weighs next to nothing, and is only worth some more work if that ends it.
-                    meter.limit, negligible = min(meter.limit, 2 * meter.spent + meter.limit // 6), math.inf  # type: ignore[assignment]
+                    meter.limit, negligible = min(meter.limit, 2 * meter.spent + meter.limit // 6), math.inf
                 try:
                     edges = run(self._edges(search, node, meter.limit - meter.spent))
                 except Exhausted as stop:

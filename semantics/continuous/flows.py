@@ -51,7 +51,7 @@ def _reverse_postorder(graph: Graph) -> list[int]:
     """In this order a node that is on no cycle has only the source before it, when its turn comes."""
     order, seen, stack = [], {0}, [(0, iter(graph[0] or ()))]
     while stack:
-        node, successors = stack[-1]
+        _, successors = stack[-1]
         if (after := next((s for s in successors if s not in seen), None)) is None:
             order.append(stack.pop()[0])
         else:

@@ -9,22 +9,27 @@ from flint import fmpq
 from pcoh.algebra.budget import Budget, Exhausted
 from pcoh.algebra.chains.distribution import Distribution
 from pcoh.algebra.integration.balls import is_generic, sign
-from pcoh.algebra.integration.constants import given, number, refined_sign
+from pcoh.algebra.integration.constants import given, number, refined_sign, shortened
 from pcoh.algebra.integration.densities import Density, density_of, is_atomless
 from pcoh.algebra.integration.integrals import Factors, Integrator
 from pcoh.algebra.integration.moments import parts_of
 from pcoh.algebra.integration.pieces import Guard, constant, guard, tidy
 from pcoh.algebra.integration.ranges import LINE, NIL, POSITIVE, UNIT, Range
 from pcoh.algebra.integration.reals import ONE, ZERO, Real, real, total
-from pcoh.algebra.integration.work import allowance
 from pcoh.algebra.numbers import INFINITY, Bounds, Number, add, divide, enclosure, is_zero, multiply, subtract
 from pcoh.errors import PcohError
-from pcoh.model.points import Constructed, Interval, Point
+from pcoh.model.points import Interval, Point
 from pcoh.semantics.continuous.explore import Explorer
 from pcoh.semantics.continuous.paths import plain
 from pcoh.semantics.continuous.process import ANY_NUMBER, Head, Outlook, Process
 from pcoh.semantics.continuous.steps import times
+from pcoh.semantics.meaning.boxes import conditions, leaves
 from pcoh.semantics.meaning.ground import Ground
+
+_METHOD = (
+    "The program was run on expressions in its random variables, and runs that reach the same state were merged. "
+    "Each number is a sum of integrals over those variables."
+)
 
 
 class Result(NamedTuple):
@@ -46,34 +51,6 @@ class Undefined(PcohError):
     """A mean or a variance that does not exist."""
 
 
-def leaves(point: Any) -> Iterator[Any]:
-    pending = [point]
-    while pending:
-        part = pending.pop()
-        if isinstance(part, tuple | Constructed):
-            pending += reversed(part if isinstance(part, tuple) else part.arguments)
-        else:
-            yield part
-
-
-def conditions(value: Any, point: Point) -> list[tuple[Any, Any]] | None:
-    """Each real or interval of a point with the part of a value that has to match it; None if their shapes differ."""
-    found, pending = [], [(value, point)]
-    while pending:
-        part, wanted = pending.pop()
-        if isinstance(wanted, Constructed):
-            if part.name != wanted.name:
-                return None
-            pending += zip(part.arguments, wanted.arguments, strict=True)
-        elif isinstance(wanted, tuple):
-            pending += zip(part, wanted, strict=True)
-        elif isinstance(wanted, Interval) or not isinstance(part, int | fmpq):
-            found.append((part, wanted))
-        elif part != wanted:
-            return None
-    return found
-
-
 class Measure(Ground):
     """In the lazy reading it is a measure on pairs: the product of a run's scores, and its result."""
 
@@ -87,33 +64,31 @@ class Measure(Ground):
         except Exhausted as stop:
             raise PcohError(f"{stop}; raise the budget, or sample the program with `pcoh run`") from None
         self.reason = explorer.reason
+        self.method = _METHOD
         self.results: list[Result] = []
         self.cuts: list[Cut] = []
         self.integrator.renew()
-        with allowance(budget.states // 4):
-            for config, weight in finals.items():
-                if config.has_returned:
-                    point = process.point(config.state[1])
-                    self.results.append(Result((plain(config.tally), point) if lazy else point, config.factors, weight))
+        for config, weight in finals.items():
+            if config.has_returned:
+                point = process.point(config.state[1])
+                self.results.append(Result((plain(config.tally), point) if lazy else point, config.factors, weight))
+                continue
+            reached = weight * self.integrator.integral(config.factors)
+            if config.state[0] is Head.FAILED:
+                if found := refined_sign(reached, Budget(budget.states // 4, budget.digits)):
+                    raise PcohError(*config.state[1:])
+                if found == 0:
                     continue
-                reached = weight * self.integrator.integral(config.factors)
-                if config.state[0] is Head.FAILED:
-                    found = refined_sign(reached, Budget(budget.states // 4, budget.digits))
-                    if found:
-                        raise PcohError(*config.state[1:])
-                    if found == 0:
-                        continue
-                    self.reason = f"an error is neither shown to occur nor ruled out ({config.state[1].split(',')[0]})"
-                    outlook = Process.outlook(process, config)
-                else:
-                    outlook = process.outlook(config) if reached else Outlook(fmpq())
-                self._cut(reached, Outlook(fmpq(1)) if lazy else outlook, len(finals))
+                self.reason = f"an error is neither shown to occur nor ruled out ({config.state[1].split(',')[0]})"
+                outlook = Process.outlook(process, config)
+            else:
+                outlook = process.outlook(config)
+            self._cut(reached, Outlook(fmpq(1)) if lazy else outlook, len(finals))
         self._conserving = explorer.steps.conserving and not self.cuts
         self._limits = Range(NIL, UNIT) if lazy or not process.scores else POSITIVE
 
     def _cut(self, reached: Real, outlook: Outlook, count: int) -> None:
-        with allowance(self.budget.states):
-            upper = enclosure(number(reached, Budget(self.budget.states // (4 * count), 3), POSITIVE), 6).upper
+        upper = enclosure(number(reached, Budget(self.budget.states // (4 * count), 3), POSITIVE), 6).upper
         if most := upper * outlook.ceiling:
             self.cuts.append(Cut(Bounds(fmpq(), most, self.reason), outlook.results))
 
@@ -135,9 +110,12 @@ class Measure(Ground):
     def at(self, point: Point) -> Number:
         """The weight of a point, or of a box: a point with intervals in place of reals."""
         self.integrator.renew()
-        return self._number(self.within(point, self.results), self._unknown(point), self._limits)
+        return self._number(self._matching(point, self.results), self._unknown(point), self._limits)
 
-    def within(self, point: Point, results: list[Result]) -> Real:
+    def within(self, box: Point) -> Number:
+        return self.at(box)
+
+    def _matching(self, point: Point, results: list[Result]) -> Real:
         parts = []
         for result in results:
             if (pairs := conditions(result.point, point)) is not None:
@@ -160,7 +138,7 @@ class Measure(Ground):
     def _kinds(self) -> tuple[dict[Any, list[Result]], list[Result], list[Result]]:
         """The results that are rational points, by point; those proved to have no atom; and the others."""
         atoms: dict[Any, list[Result]] = {}
-        diffuse, others = [], []
+        diffuse, others = list[Result](), list[Result]()
         for result in self.results:
             reals = [leaf for leaf in leaves(result.point) if isinstance(leaf, Real)]
             if not reals:
@@ -176,7 +154,7 @@ class Measure(Ground):
         self.integrator.renew()
         outcomes = {
             point: self._number(
-                total(map(self.weight, results)) + self.within(point, others),
+                total(map(self.weight, results)) + self._matching(point, others),
                 self._unknown(point),
                 self._limits,
                 len(atoms),
@@ -215,14 +193,14 @@ class Measure(Ground):
     def moment(self, order: int) -> Number:
         """Raises Undefined if the positive and the negative part are both infinite."""
         self.integrator.renew()
-        signed, above, below = [], [], []
+        signed, above, below = list[Real](), list[Real](), list[Real]()
         for result in self.results:
             try:
                 parts = parts_of(self.integrator, result.factors, real(result.point), order)
             except Exhausted as stop:
                 return Bounds(-INFINITY if order % 2 else fmpq(), INFINITY, str(stop))
-            for found, part in zip((signed, above, below), parts, strict=True):
-                found.append(part * result.weight)
+            for side, part in zip((signed, above, below), parts, strict=True):
+                side.append(part * result.weight)
         unknown = [multiply(cut.most, *[cut.results] * order) for cut in self.cuts]
         if order % 2 == 0:
             unknown = [Bounds(fmpq(), enclosure(n, 6).upper) for n in unknown]
@@ -239,7 +217,7 @@ class Measure(Ground):
 
     @cached_property
     def _mean(self) -> Number:
-        return divide(self.moment(1), self.mass)
+        return quotient(self.moment(1), self.mass, self.budget)
 
     def mean(self) -> Number:
         return self._mean
@@ -253,12 +231,24 @@ class Measure(Ground):
             raise Undefined("the variance is undefined: the mean is infinite")
         found = subtract(divide(self.moment(2), self.mass), multiply(mean, mean))
         if isinstance(found, Bounds):
-            return Bounds(max(found.lower, fmpq()), found.upper, found.reason).rounded(self.budget.digits + 2)
-        return found.expand() if hasattr(found, "expand") else found
+            found = Bounds(max(found.lower, fmpq()), found.upper, found.reason)
+        return quotient(found, fmpq(1), self.budget)
 
 
-def _guards(value: Real, wanted: Any) -> Iterator[Guard]:
-    lower, upper = (wanted.lower, wanted.upper) if isinstance(wanted, Interval) else (wanted, wanted)
+def quotient(a: Number, b: Number, budget: Budget) -> Number:
+    """In the form that is shown: bounds as short decimals, and an expression with its common factors cancelled."""
+    found: Any = divide(a, b)
+    if isinstance(found, Bounds):
+        return shortened(found, budget.digits)
+    return (
+        add(found.expand(power_exp=False).powsimp(combine="exp"))
+        if hasattr(found, "expand") and found.count_ops() < 500
+        else found
+    )
+
+
+def _guards(value: Real, wanted: Interval) -> Iterator[Guard]:
+    lower, upper = wanted.lower, wanted.upper
     if lower is not None and lower == upper and is_generic(value - lower):
         yield guard(-ONE)
         return

@@ -14,7 +14,7 @@ from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.chains.states import CALL, ONE, RETURN, State
 from pcoh.algebra.integration.pieces import Case, cases
 from pcoh.algebra.integration.reals import Real
-from pcoh.algebra.integration.work import spend
+from pcoh.algebra.integration.work import allowance, spend
 from pcoh.algebra.numbers import add, divide, multiply, subtract
 from pcoh.errors import PcohError, Span
 from pcoh.semantics.compiler.machine import Cell, uniform
@@ -32,7 +32,7 @@ _RESULTS = {
     **dict.fromkeys(("exp", "sqrt", "exponential", "rand", "quotient", "remainder", "abs", "beta_pdf"), _NATURAL),
 }
 _COMPARISONS = frozenset({"equal", "unequal", "less", "at_most", "greater", "at_least"})
-_MOST_STEPS, _LARGEST_STATE, _JOINS = 600, 150, 6
+_WORK, _MOST_STEPS, _LARGEST_STATE, _JOINS = 200_000, 600, 150, 6
 
 
 def _bounds(value: Any) -> Bounds:
@@ -111,10 +111,17 @@ class Vague:
 class Forecast:
     def __init__(self, process: "Compiled") -> None:
         self.process = process
+        self._left = _WORK
         self._known: dict[State, tuple[End, list[Any]]] = {}
 
     def of(self, config: Config) -> Outlook | None:
         """None if the analysis does not end within its limits."""
+        with allowance(self._left) as meter:
+            found = self._through(config)
+        self._left -= meter.spent
+        return found
+
+    def _through(self, config: Config) -> Outlook | None:
         ceiling: End = ONE
         states, frame = [config.state], config.stack
         try:

@@ -97,7 +97,7 @@ class Path:
             case "pi", []:
                 return PI
             case "sqrt", [x]:
-                return x**HALF if holds(x) else real(0)
+                return self._root(x) if holds(x) else real(0)
             case "uniform_pdf", [a, b, x]:
                 return 1 / (b - a) if holds(x - a, False) and holds(b - x, False) else real(0)
             case "normal_pdf", [mean, deviation, x]:
@@ -111,6 +111,19 @@ class Path:
                 near, far = (a, b) if self.is_zero(x) else (b, a) if self.is_zero(1 - x) else (real(0), real(0))
                 return far if self.is_zero(near - 1) else real(0)
         return f.exp(arguments[0]) if name == "exp" else f.FUNCTIONS[name](arguments[0])
+
+    def _root(self, x: Real) -> Real:
+        """The root of a square is ± what was squared, which the rules for integrals can work with."""
+        scale, monomial, sums = f.factors(x)
+        powers = [(a.real, int(e)) for a, e in monomial if not a.positive and e.denominator == 1] + sums
+        if not x.variables or all(abs(k) < 2 for _, k in powers):
+            return x**HALF
+        inside = ONE.times(tuple((a, e) for a, e in monomial if a.positive or e.denominator > 1), scale)
+        outside = ONE
+        for y, k in powers:
+            inside *= y ** (k % 2)
+            outside *= (y if k // 2 % 2 == 0 or self.case.holds(y) else -y) ** (k // 2)
+        return outside * inside**HALF
 
     def _draw(self, law: Law) -> Real:
         return fresh(law, self.taken).real

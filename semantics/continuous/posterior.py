@@ -41,7 +41,7 @@ def normalised(explorer: "Explorer", config: Config, fixed: frozenset[Atom]) -> 
         before = steps.conserving
         explorer.depth += 1
         try:
-            finals = explorer.finals(callee, work=explorer.budget.states // 2)
+            finals = explorer.finals(callee, work=explorer.budget.states // 5)
         finally:
             explorer.depth -= 1
         explorer.posteriors[callee] = finals, _evidence(explorer, finals, shared)

@@ -1,4 +1,4 @@
-"""A program whose calls depend on themselves is a polynomial system, if its weights are rational and its results few."""
+"""Calls that depend on themselves make a polynomial system, if their weights are rational and their results few."""
 
 from typing import TYPE_CHECKING
 
@@ -37,7 +37,7 @@ def tabulated(explorer: "Explorer", start: State, lazy: bool) -> "Finals | None"
         return moves(explorer.steps.grafted(caller, stack, end, reals.ONE, nothing, nothing))
 
     try:
-        with allowance(budget.states // 6):
+        with allowance(budget.states // 10):
             table = tabulate((step, Config(start)), budget.states)
         solved = table.solve(budget.digits, stochastic=not explorer.steps.scored)
     except Exhausted:

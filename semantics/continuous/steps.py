@@ -8,7 +8,7 @@ from typing import Any
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.chains.states import State
 from pcoh.algebra.integration.constants import finite_part
-from pcoh.algebra.integration.elimination import eliminate, fresh, merge, proportional
+from pcoh.algebra.integration.elimination import eliminate, fresh, merge, mergeable
 from pcoh.algebra.integration.functions import substitute
 from pcoh.algebra.integration.integrals import Factors, Integrator, joined, separated
 from pcoh.algebra.integration.pieces import Case, Piecewise, cases, constant, substituted, variables_of
@@ -130,17 +130,17 @@ class Steps:
         return self._early[function, x]
 
     def _merged(self, config: Config, function: Piecewise, fixed: frozenset[Atom]) -> tuple[Config, Real]:
-        """Two variables that are only ever used as one sum become one variable."""
+        """Two variables that are only ever used as one sum, or one product, become one variable."""
         guards = {g.real for region, _ in function for g in region if len(g.real.variables) > 1}
         candidates = {x for y in guards for x in y.variables if x.law != NORMAL} & self.live(config) - fixed
         if len(candidates) < 2:
             return config, ONE
         uses = sorted(guards | self.process.reals((config.state, config.stack, config.tally)), key=hash)
-        if not (pair := proportional(uses, candidates)):
+        if not (pair := mergeable(uses, candidates)):
             return config, ONE
         try:
             with allowance(_EARLY_WORK):
-                found, change = merge(function, *pair, self.taken(config, fixed))
+                found, change = merge(function, pair, self.taken(config, fixed))
         except Exhausted:
             return config, ONE
         if not _is_manageable(found):

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 
 from flint import fmpq
 
-from pcoh.algebra.budget import Exhausted
+from pcoh.algebra.budget import Budget, Exhausted
 from pcoh.algebra.chains.distribution import Distribution
-from pcoh.algebra.numbers import INFINITY, Bounds, NoClosedForm, Number, add, divide, multiply, subtract
+from pcoh.algebra.numbers import INFINITY, Bounds, NoClosedForm, Number, add, divide, enclosure, multiply, subtract
 from pcoh.errors import PcohError
 from pcoh.model.points import Point
+from pcoh.semantics.meaning.boxes import conditions
 
 
 @contextmanager
@@ -43,6 +44,16 @@ class Ground:
 
     def at(self, point: Point) -> Number:
         return self.distribution[point]
+
+    def within(self, box: Point) -> Number:
+        """The weight of the points in a box, which has intervals in place of reals."""
+        found = self.distribution
+        inside = add(*(weight for point, weight in found.outcomes.items() if conditions(point, box) is not None))
+        if found.complete:
+            return inside
+        with explained():
+            rest = enclosure(subtract(self.mass, add(*found.outcomes.values())), Budget.digits)
+            return add(Bounds(fmpq(), rest.upper, found.reason or "not every outcome is listed"), inside)
 
     def moment(self, order: int) -> Number:
         """Σ nᵒʳᵈᵉʳ·⟦M⟧ₙ, for a result that is a number."""

@@ -100,7 +100,9 @@ class Antiderivatives:
         rate, line = exponent.coefficients(self.x, 1), first.argument.coefficients(self.x, 1)
         if not rate or not line or not _is_natural(n) or not is_generic(line[1]):
             return self._substituted(m)
-        wave = (first.real * rate[1] - derivative(first.real, self.x)) * exp(exponent) / (rate[1] ** 2 + line[1] ** 2)
+        wave: Real = (
+            (first.real * rate[1] - derivative(first.real, self.x)) * exp(exponent) / (rate[1] ** 2 + line[1] ** 2)
+        )
         return self.x.real**n * wave - (self.of(self.x.real ** (n - 1) * wave * n) if n else ZERO)
 
     def _algebraic(self, m: Monomial, n: Exponent, bases: list[tuple[Atom, Exponent]]) -> Real | None:
@@ -117,6 +119,11 @@ class Antiderivatives:
             if not is_generic(gap := q1 * p0 - p1 * q0):
                 raise NotClosed("two poles may coincide")
             return self.of((q1.times((*m, (p, 1))) - p1.times((*m, (q, 1)))) / gap)
+        if len(m) == 2 and all(e.denominator == 2 and a.real.coefficients(x, 1) for a, e in m):
+            # The roots of two lines are the root of a quadratic.
+            least = min(e for _, e in m)
+            joint = atom("base", m[0][0].real * m[1][0].real)
+            return self.of(term((*((a, e - least) for a, e in m), (joint, least))))
         if len(bases) == 1 and _is_natural(n) and (quadratic := bases[0][0].argument.coefficients(x, 2)):
             c, b, a2 = quadratic
             if a2 and (2 * bases[0][1]).denominator == 1:

@@ -132,20 +132,19 @@ def number(x: Real, budget: Budget, limits: Range = LINE) -> Number:
     with ctx.workprec(4 * budget.digits + BITS):
         values = Ranges({}).of(x).plus(POSITIVE if unbounded and side is None else NOTHING).clipped(limits)
     reason = loose[0].reason if loose else "an integral diverges on a set that may be null"
-    bounds = Bounds(_end(values.lower), -_end(values.negated().lower), reason)
-    return bounds.rounded(_shown_digits(bounds, budget.digits))
+    return shortened(Bounds(_end(values.lower), -_end(values.negated().lower), reason), budget.digits)
 
 
 def _end(point: arb) -> End:
     return end_below(point) if point.is_finite() else Infinity(bool(point > 0))
 
 
-def _shown_digits(bounds: Bounds, digits: int) -> int:
-    """Digits far past the width say nothing."""
+def shortened(bounds: Bounds, digits: int) -> Bounds:
+    """Rounded outwards, for digits far past the width say nothing."""
     width, size = bounds.width, max(bounds.upper, -bounds.lower)
     if isinstance(width, Infinity) or isinstance(size, Infinity) or not width:
-        return digits + 2
-    return min(digits + 2, int((size / width).ceil().bit_length()) * 3 // 10 + 4)
+        return bounds.rounded(digits + 2)
+    return bounds.rounded(min(digits + 2, int((size / width).ceil().bit_length()) * 3 // 10 + 4))
 
 
 def expression(x: Real, names: dict[Atom, Any]) -> Any:

@@ -1,6 +1,6 @@
 """The density of an expression in weighted variables: solve for one of them, and integrate the others."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cmp_to_key, partial, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ from pcoh.algebra.integration.pieces import (
 )
 from pcoh.algebra.integration.reals import NORMAL, Atom, Real, atom, total
 from pcoh.algebra.integration.work import NotClosed, allowance
+from pcoh.algebra.numbers import to_sympy
 
 # Where the density is taken. Its law only says that it can be any real.
 X = atom("variable", (-20, NORMAL))
@@ -58,14 +59,14 @@ class Density(NamedTuple):
     def minus(self, other: "Density") -> "Density":
         return Density.sum_of([*self.stretches, *(part._replace(formula=-part.formula) for part in other.stretches)])
 
-    def to_sympy(self) -> Any:
+    def to_sympy(self, scaled: Callable[[Any], Any]) -> Any:
         import sympy
 
         x, branches = sympy.Symbol("x"), []
         for lower, upper, formula in self.stretches:
             sides = [x > expression(lower, {})] if lower is not None else []
             sides += [x < expression(upper, {})] if upper is not None else []
-            branches.append((expression(formula, {X: x}), sympy.And(*sides)))
+            branches.append((to_sympy(scaled(expression(formula, {X: x}))), sympy.And(*sides)))
         return sympy.Piecewise(*branches, (0, True))
 
 
@@ -92,7 +93,7 @@ def is_atomless(value: Real) -> bool:
 
 def density_of(integrator: Integrator, results: Iterable[tuple[Factors, Real, Real]]) -> Density | None:
     """Of the sum of several images: each is that of some factors, times a weight, under a value with no atom."""
-    parts = []
+    parts: list[Stretch] = []
     try:
         with allowance(integrator.budget.states):
             for factors, weight, value in results:

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from itertools import count
+from typing import NamedTuple
 
 from flint import ctx
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.integration.antiderivatives import Antiderivatives
 from pcoh.algebra.integration.definite import definite
-from pcoh.algebra.integration.functions import HALF, INFINITE, density, expand, simplified, substitute
+from pcoh.algebra.integration.functions import HALF, INFINITE, density, derivative, expand, simplified, substitute
 from pcoh.algebra.integration.inequalities import interval
 from pcoh.algebra.integration.limits import Divergent, is_singular, limit
 from pcoh.algebra.integration.pieces import (
@@ -27,7 +28,7 @@ from pcoh.algebra.integration.pieces import (
     variables_of,
 )
 from pcoh.algebra.integration.ranges import Ranges
-from pcoh.algebra.integration.reals import EXPONENTIAL, NORMAL, ZERO, Atom, Law, Real, atom, term
+from pcoh.algebra.integration.reals import EXPONENTIAL, NORMAL, ZERO, Atom, Exponent, Law, Real, atom, term
 from pcoh.algebra.integration.work import NotClosed
 
 
@@ -79,8 +80,35 @@ def fresh(law: Law, taken: Iterable[Atom]) -> Atom:
     return atom("variable", (next(i for i in count() if i not in used), law))
 
 
-def proportional(reals: Collection[Real], variables: Collection[Atom]) -> tuple[Atom, Atom, Real] | None:
-    """x, y and a rational r, if the expressions depend on two variables of one kind only through x + r·y."""
+class Pair(NamedTuple):
+    """Two variables that are only used as x + ratio·y; or with no ratio, as x·y."""
+
+    x: Atom
+    y: Atom
+    ratio: Real | None
+
+
+def mergeable(reals: Collection[Real], variables: Collection[Atom]) -> Pair | None:
+    return _summed(reals, variables) or _multiplied(reals, variables)
+
+
+def _multiplied(reals: Collection[Real], variables: Collection[Atom]) -> Pair | None:
+    places: dict[Atom, list[tuple[int, Exponent]]] = {x: [] for x in sorted(variables) if x.law.support == (0, 1)}
+    for place, m in enumerate(m for y in reals for m in y.terms):
+        for a, e in m:
+            if a in places:
+                places[a].append((place, e))
+            else:
+                for x in a.variables:
+                    places.pop(x, None)
+    seen: dict[object, Atom] = {}
+    for x, found in places.items():
+        if found and (other := seen.setdefault(tuple(found), x)) is not x:
+            return Pair(other, x, None)
+    return None
+
+
+def _summed(reals: Collection[Real], variables: Collection[Atom]) -> Pair | None:
     slopes: dict[Atom, dict[int, Real]] = {x: {} for x in sorted(variables)}
     for row, y in enumerate(reals):
         for m, c in y.terms.items():
@@ -97,27 +125,28 @@ def proportional(reals: Collection[Real], variables: Collection[Atom]) -> tuple[
             unit = first**-1
             shape = x.law.kind == "normal", frozenset((row, slope * unit) for row, slope in column.items())
             if shape in seen and not (ratio := first / seen[shape][1]).variables:
-                return seen[shape][0], x, ratio
+                return Pair(seen[shape][0], x, ratio)
             seen[shape] = x, first
     return None
 
 
 def merge(
-    function: Piecewise, x: Atom, y: Atom, ratio: Real, taken: Iterable[Atom], signed: bool = False
+    function: Piecewise, pair: Pair, taken: Iterable[Atom], signed: bool = False
 ) -> tuple[Piecewise, dict[Atom, Real]]:
-    """Convolution: x + ratio·y becomes a new variable, and y is integrated out. Also gives x in the new variables."""
+    """Convolution: the sum or the product becomes a new variable, and y is integrated out. Also gives x in those."""
+    x, y, ratio = pair
     with ctx.workprec(BITS):
-        lower, upper = Ranges({}).of(x.real + ratio * y.real)
+        lower, upper = Ranges({}).of(x.real * y.real if ratio is None else x.real + ratio * y.real)
     if lower.is_finite() and upper.is_finite():
         law = Law("uniform", int(lower.floor().fmpq()), int(upper.ceil().fmpq()))
     else:
         law = EXPONENTIAL if lower >= 0 else NORMAL
     new = fresh(law, [x, y, *taken])
-    old = new.real - ratio * y.real
+    old = new.real / y.real if ratio is None else new.real - ratio * y.real
     ends = zip(x.law.support, (1, -1), strict=True)
     inside = tidy(guard((old - end) * side) for end, side in ends if end is not None)
     assert inside is not None
-    change = constant(substitute(density(x), {x: old}) / density(new), inside)
+    change = constant(substitute(density(x), {x: old}) * derivative(old, new) / density(new), inside)
     return eliminate(product(substituted(function, {x: old}), change), y, signed), {x: old}
 
 
@@ -136,9 +165,9 @@ def _moves(
     ranked = sorted(
         free, key=lambda x: (mentions[x] > 0, x in curved, x in inner, x.law == NORMAL, mentions[x], -x.key)
     )
-    pair = proportional(guards, free) if mentions[ranked[0]] else None
+    pair = mergeable(guards, free) if mentions[ranked[0]] else None
     if pair and (len(free) > 2 or pair[0].law.kind != "uniform"):
-        yield lambda: merge(function, *pair, taken, signed)[0]
+        yield lambda: merge(function, pair, taken, signed)[0]
     for x in ranked:
         yield partial(eliminate, function, x, signed)
     # The square of a normal variable is twice a gamma variable, and sums of those merge.

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cache
 
-from flint import fmpq, fmpq_mpoly_ctx, fmpz
+from flint import fmpq, fmpq_mpoly_ctx
 
 from pcoh.algebra.integration.reals import (
     ONE,
@@ -123,7 +123,7 @@ def gamma(x: Real) -> Real:
     spend(steps)
     start = value - steps
     if start == 1:
-        return real(int(fmpz.fac_ui(steps)))
+        return real(math.factorial(steps))
     rising = math.prod((start + k for k in range(steps)), start=fmpq(1))
     return (PI**HALF if 2 * start == 1 else atom("gamma", real(start)).real) * rising
 

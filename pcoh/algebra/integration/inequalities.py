@@ -4,7 +4,19 @@ import math
 from fractions import Fraction
 
 from pcoh.algebra.integration.balls import is_generic
-from pcoh.algebra.integration.functions import HALF, PI, asin, exp, expand, exponent_of, factors, log, simplified
+from pcoh.algebra.integration.functions import (
+    HALF,
+    PI,
+    asin,
+    cos,
+    exp,
+    expand,
+    exponent_of,
+    factors,
+    log,
+    simplified,
+    sin,
+)
 from pcoh.algebra.integration.pieces import Case, Guard, Impossible, box_of, guard, in_order
 from pcoh.algebra.integration.ranges import Ranges
 from pcoh.algebra.integration.reals import ZERO, Atom, Monomial, Real, is_positive, real, term
@@ -111,6 +123,8 @@ class _Solver:
         if all(a.kind == "exp" for a, _ in u):
             return self.holds(exponent_of(u) - log(level), strict)
         if len(u) > 1:
+            if (k := math.lcm(*(e.denominator for _, e in u))) > 1 and all(is_positive(*power) for power in u):
+                return self.holds(term(tuple((a, e * k) for a, e in u)) - level**k, strict)
             if level or len(term(u).terms) > 1:
                 raise NotClosed("a guard cannot be solved")
             return self.holds(term(u), strict)
@@ -133,6 +147,10 @@ class _Solver:
             return self.holds(a.argument - exp(level), strict)
         if a.kind in ("erf", "asin", "atan") and not level:
             return self.holds(a.argument, strict)
+        if a.kind in ("asin", "atan") and is_generic(a.real - level):
+            if not self.case.holds(PI / 2 - level) or not self.case.holds(PI / 2 + level):
+                return not self.case.holds(level)
+            return self.holds(a.argument - (sin(level) if a.kind == "asin" else sin(level) / cos(level)), True)
         if a.kind not in ("sin", "cos") or not is_generic(a.real - level):
             raise NotClosed("a guard cannot be solved")
         if not self.case.holds(1 - level) or not self.case.holds(1 + level):

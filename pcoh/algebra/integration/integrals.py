@@ -11,8 +11,8 @@ from pcoh.algebra.integration.constants import Enclosed, finite_part
 from pcoh.algebra.integration.elimination import closest
 from pcoh.algebra.integration.functions import INFINITE
 from pcoh.algebra.integration.pieces import BITS, EVERYWHERE, Piecewise, Region, constant, product, variables_of
-from pcoh.algebra.integration.ranges import LINE, POSITIVE, Range
-from pcoh.algebra.integration.reals import ONE, Atom, Monomial, Real, atom, term, total
+from pcoh.algebra.integration.ranges import LINE, POSITIVE, Range, Ranges
+from pcoh.algebra.integration.reals import ONE, Atom, Monomial, Real, atom, is_positive, term, total
 from pcoh.algebra.integration.subdivision import Subdivision, weight_limits
 from pcoh.algebra.integration.work import allowance
 
@@ -35,7 +35,11 @@ def separated(function: Piecewise) -> list[Piecewise]:
     parts = [constant(ONE, frozenset([g])) for g in sorted(region, key=hash)]
     if len(weight.terms) == 1:
         ((monomial, coefficient),) = weight.terms.items()
-        parts += [constant(term((power,))) for power in monomial] + [constant(ONE * coefficient)]
+        # Each factor has to be non-negative if the product is, so those of unknown sign stay together.
+        ranges = Ranges({})
+        signed = tuple(p for p in monomial if not is_positive(*p) and not ranges.atom(p[0]).power(p[1]).lower >= 0)
+        parts += [constant(term((power,))) for power in monomial if power not in signed]
+        parts += [constant(ONE * abs(coefficient)), constant(term(signed) * (1 if coefficient > 0 else -1))]
     else:
         parts.append(constant(weight))
     groups: list[tuple[frozenset[Atom], list[Piecewise]]] = []
@@ -47,28 +51,25 @@ def separated(function: Piecewise) -> list[Piecewise]:
             else:
                 variables, members = variables | group[0], group[1] + members
         groups = [*apart, (variables, members)]
-    return [
-        constant(
-            math.prod((w for p in members for _, w in p), start=ONE),
-            EVERYWHERE.union(*(r for p in members for r, _ in p)),
-        )
-        for _, members in groups
-    ]
+    merged = [[piece for part in members for piece in part] for _, members in groups]
+    return [constant(math.prod((w for _, w in ps), start=ONE), EVERYWHERE.union(*(r for r, _ in ps))) for ps in merged]
 
 
 class Integrator:
-    """Remembers its integrals. The search for closed forms shares one budget, and each search has a little of its own."""
+    """Remembers its integrals. The searches for closed forms share one budget, which each question renews."""
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
-        self.left = budget.states
+        self.left = budget.states // 2
         self._known: dict[tuple[Piecewise, bool], Real] = {}
 
     def renew(self) -> None:
-        self.left = self.budget.states
+        self.left = self.budget.states // 2
 
     def reduced(self, function: Piecewise, kept: frozenset[Atom] = frozenset(), signed: bool = False) -> Piecewise:
-        with allowance(max(self.left * 3 // 4, self.budget.states // 200)) as meter:
+        if self.left < -self.budget.states // 4:
+            return function
+        with allowance(max(self.left * 3 // 4, self.budget.states // 300)) as meter:
             found = closest(function, kept, signed)
         self.left -= meter.spent
         return found

@@ -145,7 +145,7 @@ class Tails:
     def _power(self, a: Atom, e: Exponent) -> Majorant:
         k = fmpq(to_fmpq(e))
         inner = a.argument if a.kind in ("base", "whole") else a.real
-        if (x := self._end(inner)) or (a.kind == "variable" and self._is_tail(x := a)):
+        if x := (a if a.kind == "variable" and self._is_tail(a) else self._end(inner)):
             return UNIT, {x: Growth(k)}
         size = self.ranges.atom(a).power(e).magnitude
         if size.is_finite():

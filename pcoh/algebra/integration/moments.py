@@ -46,7 +46,7 @@ def _is_finite(x: Real) -> bool:
 
 
 def _has_moments(ranges: Ranges, a: Atom, exponent: Exponent) -> bool:
-    """Whether all powers of a power have finite means under the laws. Such things are closed under sums and products."""
+    """Whether a power has all its moments under the laws. Sums and products of such powers have too."""
     if not a.variables or ranges.atom(a).power(exponent).is_bounded:
         return True
     if a.kind == "exp":

@@ -75,7 +75,7 @@ class Range(NamedTuple):
         if exponent == 1:
             return self
         if exponent.denominator > 1 or self.lower >= 0:
-            base, size = self.clipped(POSITIVE), abs(exponent)
+            base, size = self.clipped(POSITIVE), max(exponent, -exponent)
             raised = base.rising(lambda x: x if x.is_zero() else x ** to_fmpq(size), POSITIVE)
             if exponent > 0:
                 return raised

@@ -42,7 +42,7 @@ class Law(NamedTuple):
     @property
     def support(self) -> tuple[int | None, int | None]:
         ends = {"uniform": (int(self.a), int(self.b)), "normal": (None, None), "gamma": (0, None), "beta": (0, 1)}
-        return ends[self.kind]  # type: ignore[return-value]
+        return ends[self.kind]
 
 
 UNIFORM, NORMAL, EXPONENTIAL = Law("uniform", 0, 1), Law("normal"), Law("gamma", 1)
@@ -85,7 +85,7 @@ class Atom:
 
     @property
     def real(self) -> Real:
-        return self.argument if self.kind == "base" else Real({((self, 1),): _ONE})  # type: ignore[no-any-return]
+        return self.argument if self.kind == "base" else Real({((self, 1),): _ONE})
 
     def __lt__(self, other: Atom) -> bool:
         return self.key < other.key
@@ -314,7 +314,7 @@ def primes(value: fmpq) -> Iterator[tuple[int, int]]:
 
 
 def _rational_power(value: fmpq, exponent: Exponent) -> Real:
-    if abs(value) != 1 and value.height_bits() * abs(exponent) > _LONGEST_POWER:
+    if abs(value) != 1 and value.height_bits() * max(exponent, -exponent) > _LONGEST_POWER:
         raise Exhausted(f"a number grew past {_LONGEST_POWER:,} bits")
     if exponent.denominator == 1:
         return real(value ** (int(exponent) % 2 if abs(value) == 1 else int(exponent)))
