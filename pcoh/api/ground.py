@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -59,7 +60,14 @@ class GroundResult(Result):
         return self._mass
 
     def _scaled(self, number: Number) -> Number:
-        return divide(number, self._divisor("normalised result")) if self._normalize else number
+        if not self._normalize:
+            return number
+        share = self._rounded(divide(number, self._divisor("normalised result")))
+        return replace(share, upper=min(share.upper, fmpq(1))) if isinstance(share, Bounds) else share
+
+    def _rounded(self, number: Number) -> Number:
+        """Arithmetic on bounds gives ends far longer than they are accurate."""
+        return number.rounded(self._subject.budget.digits + 3) if isinstance(number, Bounds) else number
 
     @cached_property
     def _outcomes(self) -> dict[Point, Number]:
@@ -80,7 +88,7 @@ class GroundResult(Result):
         if self._subject.type not in (NAT, REAL, F(NAT), F(REAL)):
             raise PcohError(f"only a number has a {name}, and this is a {self.type}", self.program.span)
         self._divisor(name)
-        return self._meaning.mean() if name == "mean" else self._meaning.variance()
+        return self._rounded(self._meaning.mean() if name == "mean" else self._meaning.variance())
 
     @cached_property
     def _generating_function(self) -> Number | None:
@@ -101,7 +109,10 @@ class GroundResult(Result):
 
     @property
     def complete(self) -> bool:
-        return self._distribution.complete
+        """Whether `outcomes` lists every entry that is not 0."""
+        if self._distribution.complete:
+            return True
+        return self.space.web.is_finite and self.space.web.count == len(self._distribution.outcomes)
 
     @property
     def mass(self) -> Any:

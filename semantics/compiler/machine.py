@@ -172,15 +172,16 @@ class Machine:
         return self._cells[key]
 
     def _speculate(self, state: State) -> dict[Any, Weight] | None:
-        """Failures at one site make tries there rarer, so an argument that is never used costs next to nothing."""
+        """Each failure at a site makes its tries longer and far rarer, so an unused argument costs next to nothing."""
         head = state[0]
+        failures = self._failures.get(head, 0)
         if not self._memos or self._skips.get(head):
             self._skips[head] = max(0, self._skips.get(head, 0) - 1)
             return None
         memo = self._memos.pop()
         table, weights = Table(state, memo=memo), None
         try:
-            if table.explore(_SPECULATION_STATES):
+            if table.explore(_SPECULATION_STATES << failures):
                 weights = table.rational()
         except (Exhausted, PcohError):
             pass  # If the thunk is ever forced, the same thing happens there, where it counts.
@@ -189,8 +190,7 @@ class Machine:
         self.work += table.work + 4
         if weights is not None and all(weight.height_bits() <= _LONGEST_KEY for weight in weights.values()):
             return weights
-        failures = self._failures[head] = self._failures.get(head, 0) + 1
-        self._skips[head] = 2**failures - 2
+        self._failures[head], self._skips[head] = failures + 1, 8**failures - 1
         return None
 
 

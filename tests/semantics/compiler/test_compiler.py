@@ -1,6 +1,7 @@
 """The compiled chain against the reduction rules, and the fast table against the plain equations."""
 
 import pytest
+from flint import fmpq
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pcoh.algebra.solve import least_solution
@@ -113,6 +114,14 @@ def test_a_loop_closes_when_its_argument_has_the_same_meaning():
     text = "def f x = if flip then x && x else f (not x)\ndef main = f flip(1/3)"
     assert table_of(text, states=200).rational() is not None
     assert pcoh.denote(text)[True] == Rational(2, 3) / 9 + Rational(1, 3) * 4 / 9
+
+
+def test_a_loop_closes_when_the_meaning_of_its_argument_is_costly():
+    text = """
+    def slow n = ifz n then 0 else 1 + slow (n - 1)
+    def walk n = if n = 2500 then false else if n = 2504 then true else walk (slow n + 1) <+> walk (slow n - 1)
+    def main = walk 2501"""
+    assert table_of(text, states=200_000).rational() == {True: fmpq(1, 4), False: fmpq(3, 4)}
 
 
 def test_a_parameter_that_is_only_passed_on_is_no_part_of_a_state():
