@@ -11,7 +11,7 @@ from pcoh.api.report import FEW_ROWS, Formula, Report
 from pcoh.errors import harmless
 from pcoh.markup import html_formula, html_math, html_output, html_remark, html_text, latex_words
 
-_WIDTH, _TEX_WIDTH = 100, 80
+_WIDTH, _TEX_WIDTH = 100, 72
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,15 @@ class Board(Report):
 
     def latex(self, whole: bool = True) -> str:
         """An array for math mode, which needs amsmath and amssymb."""
+        # The braces keep a line that starts with a bracket from being read as an option.
+        rows = " \\\\[2pt]\n".join("{}" + line for line in self._latex_lines())
+        return "\\begin{array}{l}\n" + rows + "\n\\end{array}"
+
+    def latex_paragraphs(self) -> str:
+        """The same for the body of a document. Unlike an array, it can run over several pages."""
+        return "\n".join(rf"\noindent\({line}\)\par\smallskip" if line else r"\medskip" for line in self._latex_lines())
+
+    def _latex_lines(self) -> list[str]:
         lines = [self.heading_latex, *(latex_words(line) for note in self.notes for line in _wrapped(note, _TEX_WIDTH))]
         for count, (title, paragraphs) in enumerate(self.sections, 1):
             lines += ["", rf"\textbf{{{count}. {title}}}"]
@@ -79,11 +88,12 @@ class Board(Report):
                 if isinstance(each, str):
                     lines += map(latex_words, _wrapped(each, _TEX_WIDTH))
                 else:
-                    indent, (first, *rest) = r"\qquad " * each.depth, _wrapped(each.remark, _TEX_WIDTH - 20) or [""]
+                    indent, remark = r"\qquad " * each.depth, _wrapped(each.remark, _TEX_WIDTH - 20)
+                    fits = len(each.formula.text) + len(each.remark) <= _TEX_WIDTH and len(remark) == 1
+                    first, *rest = remark if fits else ["", *remark]
                     lines.append(rf"{indent}{each.formula.latex} \qquad {latex_words(first)}")
                     lines += (rf"{indent}\qquad\qquad {latex_words(line)}" for line in rest)
-        # The braces keep a line that starts with a bracket from being read as an option.
-        return "\\begin{array}{l}\n" + " \\\\[2pt]\n".join("{}" + line for line in lines) + "\n\\end{array}"
+        return lines
 
     def html(self) -> str:
         lines = [html_formula(self.heading), *map(html_remark, self.notes)]

@@ -41,7 +41,7 @@ class Equations(Result):
         except Exhausted as stop:
             message = f"the equations cannot be shown: {stop}; `pcoh explain` says how it is solved"
             raise PcohError(message, subject.program.span) from None
-        names = [name_of(x) for x in found.unknowns]
+        names = [_name(x) for x in found.unknowns]
         whole = [x.is_whole for x in found.unknowns]
         super().__init__(
             subject, complete=found.is_whole, _system=found.system, _names=names, _whole=whole, _results=found.results
@@ -84,7 +84,7 @@ class Equations(Result):
         return {"type": self.type, "equations": written, "results": results, "complete": self.complete}
 
 
-def name_of(x: Unknown) -> Formula:
+def _name(x: Unknown) -> Formula:
     latex = rf"[\![{latex_point(x.call)}]\!]_{{{latex_point(x.value)}}}"
     return Formula(str(x), latex, f"⟦{html_text(x.call)}⟧<sub>{html_text(x.value)}</sub>")
 

@@ -10,16 +10,17 @@ from pcoh.algebra.numbers import equal, is_symbolic, subtract
 from pcoh.algebra.rational import Weight
 from pcoh.api.board import Board, Line, Paragraph, formula, joined, listed, number
 from pcoh.api.denotations import denotation, is_observable
-from pcoh.api.equations import A_PART, equation, name_of, polynomial
+from pcoh.api.equations import A_PART, equation, polynomial
 from pcoh.api.ground import GroundDenotation
 from pcoh.api.leastness import Leastness, beside, equals
 from pcoh.api.report import Formula
 from pcoh.api.result import Result
 from pcoh.api.subject import Subject
+from pcoh.markup import html_text, latex_point
 from pcoh.model.points import show_point
 from pcoh.proofs.derivation.leastness import Solution, solve
 from pcoh.proofs.derivation.runs import Ending, Event, Run, Runs
-from pcoh.semantics.meaning.equations import Calls, Equations
+from pcoh.semantics.meaning.equations import Calls, Equations, Unknown
 from pcoh.semantics.meaning.methods import is_continuous, is_stochastic
 
 Section = tuple[str, list[Paragraph]]
@@ -68,7 +69,7 @@ def _derivation(subject: Subject) -> tuple[bool, list[Section]]:
         found = calls.first_equations()
     except Exhausted as stop:
         return False, [("The meaning", list(_without_equations(subject, str(stop)))), _as_denoted(subject)]
-    names = [name_of(unknown) for unknown in found.unknowns]
+    names = [_name(unknown) for unknown in found.unknowns]
     sections = [("The unknowns", list(_unknowns(calls, found)))]
     if names:
         sections.append(("The equations", list(_equations(calls, found, names))))
@@ -83,6 +84,12 @@ def _derivation(subject: Subject) -> tuple[bool, list[Section]]:
         leastness = Leastness(solution, names, not calls.is_ground, is_stochastic(subject.core))
         sections.append(("The least solution", list(leastness.paragraphs())))
     return True, [*sections, ("Conclusion", list(_conclusion(calls, found, solution)))]
+
+
+def _name(unknown: Unknown) -> Formula:
+    """In brackets in every form of output, as the sentences write it."""
+    latex = rf"[\![{latex_point(unknown.call)}]\!][{latex_point(unknown.value)}]"
+    return Formula(str(unknown), latex, html_text(str(unknown)))
 
 
 def _unknowns(calls: Calls, found: Equations) -> Iterator[Paragraph]:

@@ -89,7 +89,7 @@ class Runs:
             elif state[0] is CALL:
                 pending.append((state[1], (*stack, state[2]), run))
             elif is_call:
-                for value, origin in self.equations.expansion.unknowns[state].items():
+                for value, origin in self.equations.expansion.unknowns.get(state, {}).items():
                     event = Event("call", names.call(state), (names.value(value),))
                     # An unknown that is not written is 1, or is in no run that is asked for.
                     factors = run.factors + ((self.numbers[origin],) if origin in self.numbers else ())
@@ -102,6 +102,8 @@ class Runs:
     def _moves(self, state: State) -> list[tuple[State, Weight, tuple[Event, ...]]]:
         performed, names = self.calls.machine.performed, self.calls.names
         assert performed is not None
+        # The first visit may work out the meaning of a thunk, whose effects are not those of this state.
+        state[0](state)
         performed.clear()
         moves = state[0](state)
         if isinstance(state[0], Vector):

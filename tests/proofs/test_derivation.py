@@ -18,6 +18,11 @@ def f k = if k = 0 || k = 2 || k = 5 then 0 else 1
 def main = fix (\lv. let k = rand 6 in ifz f k then k else lv)
 """
 GEOMETRIC = r"fix (\g. ifz coin then 0 else succ g)"
+THINNING = """
+def g = ifz coin then 0 else succ g
+def heads n = ifz n then 0 else coin + heads (n - 1)
+def main = let n = g in heads n
+"""
 RUIN = """
 def play n = if n = 0 then false else if n = 50 then true else if flip then play (n + 1) else play (n - 1)
 def main = play 25
@@ -68,6 +73,7 @@ def said(text, **options):
         ("if flip then 1/2 else 1/3", "ppcf", ["Prob∞(M, 1/3) = 1/2"], []),
         ("sample < 1/3", "ppcf", ["becomes an integral", "true: 1/3"], ["The unknowns"]),
         ("def c n = if n = 9999 then 0 else c (n + 1) <+> 0 * c (n + 2)\ndef main = c 0", "ppcf", ["⟦c 1⟧ = "], []),
+        (THINNING, "ppcf", ["only a part"], []),
         ("omega", "ppcf", ["probability 0"], ["The equations"]),
         (
             GEOMETRIC,
@@ -108,7 +114,7 @@ def test_every_form_of_output():
     text = "def a_b = if flip then () else a_b\ndef main = a_b"
     result = pickle.loads(pickle.dumps(pcoh.explain(text)))
     assert command("explain", "-e", text).out == f"{result}\n" == f"{result!r}\n"
-    assert result.latex() in command("explain", "-e", text, "--latex").out
+    assert r"\noindent\(\textbf{4. Conclusion}\)\par" in command("explain", "-e", text, "--latex").out
     assert result.latex().isascii()
     assert r"a\_b" in result.latex()
     assert "α &lt; 1" in result._repr_html_()

@@ -50,6 +50,13 @@ def test_exact_solutions(tmp_path, text, kind, mass):
     assert (found["numbers"]["kind"], found["mass"]) == (kind, {"value": mass})
 
 
+def test_a_body_with_too_many_products_gets_an_unknown_for_each_state(tmp_path):
+    text = "def c n = if flip then flip(1/(n + 3)) else c n\ndef main = let b = c 0 in "
+    text += "".join(f"let b = b != c {n} in " for n in range(1, 16)) + "b"
+    assert not pcoh.equations(text, budget=20_000).complete
+    assert certified(tmp_path, text, budget=20_000)["results"]["true"]["value"] == str(pcoh.denote(text)[True])
+
+
 def test_a_large_linear_system(tmp_path):
     found = certified(tmp_path, RUIN.format(size=1000, bias="2/5"))
     assert fmpq(found["results"]["true"]["value"]) == 1 / (fmpq(3, 2) ** 500 + 1)
