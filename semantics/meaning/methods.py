@@ -80,7 +80,7 @@ def _exactly(program: c.Core, budget: Budget, stochastic: bool, explains: bool) 
             if isinstance(stop, NoClosedForm):
                 raise
             reason = str(stop)
-        if ground := symbolic.turn(states, stochastic, explains):
+        if ground := symbolic.turn(states, table.recursive, stochastic, explains):
             return ground
         if states == budget.states:
             raise Exhausted((reason or table.reason(states)) + symbolic.reason)
@@ -107,12 +107,14 @@ class _Symbolic:
 
         return Search(self.program)
 
-    def turn(self, states: int, stochastic: bool, explains: bool) -> Ground | None:
-        """Goes on for its share of the `states` that the plain table has had."""
+    def turn(self, states: int, recursive: bool, stochastic: bool, explains: bool) -> Ground | None:
+        """Goes on for its share of the `states` that the plain table has had, which may have met `recursive` calls."""
         if self.stopped or not self.flow.grows:
             return None
         most = self.budget.states // _LAST_SHARE
-        share = most if states == self.budget.states else states * 2 if self.flow.counts else states // _SMALL_SHARE
+        share = states if self.flow.counts else states // _SMALL_SHARE
+        if states == self.budget.states or (self.flow.counts and recursive and self.search.work):
+            share = most
         self.reason = ", and no summary of its counters and stacks was found"
         try:
             root = self.search.explore(self.search.start, max(min(share, most), min(states, _FIRST_TURN)))

@@ -1,7 +1,7 @@
 """Systems x = f(z, x) whose least solution is a generating function, and what can be read from them without finding it.
 
 >>> half = fmpq(1, 2)
->>> geometric = Counting([[(half, 0, ()), (half, 1, (0,))]])
+>>> geometric = Counting([[(fmpq(1), 0, (1,))], [(half, 0, ()), (half, 1, (1,))]])
 >>> geometric.moment(2, 20), geometric.degree()
 (3, inf)
 """
@@ -33,7 +33,7 @@ Term: TypeAlias = tuple[Weight, int, tuple[int, ...]]
 
 @dataclass
 class Counting:
-    """No unknown is 0, and the first is the one that is asked about."""
+    """The first unknown is the one that is asked about, and is in no equation. No other is 0."""
 
     equations: list[list[Term]]
     stochastic: bool = False

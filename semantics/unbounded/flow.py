@@ -23,8 +23,8 @@ _BOUNDS = {"pred": (0,), "monus": (0,), "quotient": (0,), "remainder": (1,), "mi
 class Slot:
     """The places on one cycle of the flow, or one place that is on none.
 
-    Values go round a `growing` slot and get larger, and an `unbounded` one can receive such values. The search learns
-    the rest: steps look at the first `width` units or constructors, and at the residue modulo `stride`.
+    A slot is `unbounded` if it is on or after a cycle that makes values larger, and `growing` if it is on one that
+    passes through an argument or a field. The search learns the rest: steps look at the first `width` units or constructors, and at the residue modulo `stride`.
     """
 
     growing: bool = False
@@ -44,25 +44,27 @@ class Flow:
         self._growth: list[tuple[Hashable, Hashable]] = []
         self._tested: set[Hashable] = set()
         self._types: set[t.Type] = set()
-        for procedure in f.procedures(main):
+        procedures = f.procedures(main)
+        for procedure in procedures:
             self._procedure(procedure)
         self.recursive = _recursive_tags(datatypes, self._types)
         self.slots: dict[Hashable, Slot] = defaultdict(Slot)
         order = list(components(list(self._edges), lambda place: self._edges.get(place, ())))
         for component in order:
             self.slots.update(dict.fromkeys(component, Slot()))
-        for source, target in self._growth:
-            if self.slots[source] is self.slots[target]:
-                self.slots[source].growing = self.slots[source].unbounded = True
+        cycles = {self.slots[source] for source, target in self._growth if self.slots[source] is self.slots[target]}
+        passed = {self.slots[parameter] for procedure in procedures for parameter in procedure.parameters}
+        passed.update(slot for place, slot in self.slots.items() if isinstance(place, tuple))
+        for slot in cycles:
+            slot.growing, slot.unbounded = slot in passed, True
         for component in reversed(order):
             if self.slots[component[0]].unbounded:
                 for place in component:
                     for target in self._edges.get(place, ()):
                         self.slots[target].unbounded = True
-        growing = {slot for slot in self.slots.values() if slot.growing}
-        self.grows = bool(growing)
+        self.grows = bool(cycles)
         # A count that nothing tests as it grows is where a plain table does worst.
-        self.counts = bool(growing.difference(self.slots[place] for place in self._tested))
+        self.counts = bool(cycles.difference(self.slots[place] for place in self._tested))
 
     def _edge(self, source: Hashable, target: Hashable, grows: bool = False) -> None:
         if not isinstance(source, f.Constant):

@@ -87,6 +87,9 @@ class Grammar:
         self.nodes: dict[object, Node] = {}
         self.tasks: deque[tuple[Any, ...]] = deque()
         self.work = 0
+        # Comparisons with large constants, and the equations that each was decided from.
+        self.waiting: list[Node] = []
+        self.decided: dict[Node, object] = {}
 
     def edge(self, node: Node, weight: Weight, factors: tuple[Factor, ...], target: Node) -> None:
         node.edges.append((weight, factors, target))

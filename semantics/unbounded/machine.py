@@ -36,6 +36,7 @@ from pcoh.trampoline import Recursion, run
 
 # Symbolic values are walked by recursion, and one that keeps growing shows that the search will not close.
 LARGEST_OPEN = 80
+LARGE_CONSTANT = 16
 _COMPARISONS = frozenset({*TESTS, "monus", "min", "max"})
 
 
@@ -75,7 +76,10 @@ class SymbolicMachine(Comparing):
         for statement in block.statements:
             match statement.step:
                 case f.Operation(name, arguments, type, span) if name in _COMPARISONS and type == NAT:
-                    if all(isinstance(a, c.Variable) and self.flow.slots[a].unbounded for a in arguments):
+                    slots = [self.flow.slots[a] for a in arguments if isinstance(a, c.Variable)]
+                    small = any(isinstance(a, c.Constant) and a.value < LARGE_CONSTANT for a in arguments)
+                    wide = not small and name in TESTS and any(s.unbounded and not s.growing for s in slots)
+                    if wide or sum(slot.unbounded for slot in slots) == 2:
                         statement.step = f.Effect(name, arguments, span)
         block.__post_init__()
 
@@ -97,7 +101,14 @@ class SymbolicMachine(Comparing):
         if effect.name not in _COMPARISONS:
             raise Need(symbolic[0], math.inf)
         if len(symbolic) == 1:
-            return [((*continuation, operate(effect.name, *values)), ONE)]
+            try:
+                return [((*continuation, operate(effect.name, *values)), ONE)]
+            except Need as need:
+                # A long comparison of draws that are needed for nothing else is better made on its own.
+                shared = {x[:2] for x in variables(continuation)}
+                alone = all(x.is_drawn and x[:2] not in shared for x, _ in need.terms)
+                if not alone or need.deficit < LARGE_CONSTANT or effect.name not in TESTS:
+                    raise
         if effect.name in ("min", "max"):
             test = "less" if effect.name == "min" else "greater"
             return [((CALL, (compare, test, *values), (select, continuation, *values)), ONE)]

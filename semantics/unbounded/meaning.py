@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from flint import fmpq
@@ -11,7 +12,7 @@ from flint import fmpq
 from pcoh.algebra.budget import Budget, Exhausted
 from pcoh.algebra.chains.distribution import Distribution
 from pcoh.algebra.chains.states import CALL, RETURN
-from pcoh.algebra.expansion import coefficient
+from pcoh.algebra.expansion import coefficient, indeterminates_of
 from pcoh.algebra.numbers import INFINITY, Bounds, Number, add, enclosure, is_symbolic, is_zero, subtract
 from pcoh.algebra.rational import RationalFunction
 from pcoh.model.points import Constructed, Point
@@ -24,7 +25,7 @@ from pcoh.semantics.unbounded.equations import Rule, counted, equations
 from pcoh.semantics.unbounded.grammar import Node
 from pcoh.semantics.unbounded.listing import LARGE, RESULTS, Listing
 from pcoh.semantics.unbounded.search import Search
-from pcoh.semantics.unbounded.series import Series, polynomial
+from pcoh.semantics.unbounded.series import Series
 from pcoh.semantics.unbounded.symbolic import EXPECT, PART, Draw, Var
 from pcoh.trampoline import Recursion, each, run
 
@@ -100,16 +101,15 @@ class Unbounded(Ground):
         """The outcomes of a nat from its generating function, unless they lie too far apart."""
         if (counting := self._counting) is None:
             return None
-        degree, last = counting.degree(), FIRST_TERMS - 1
+        degree, span = counting.degree(), FIRST_TERMS - 1
         with suppress(Exhausted):
             if degree < math.inf:
-                whole = polynomial(counting)
-                return dict(enumerate(self._series.first(int(degree)) if whole is None else whole.coeffs())), True
+                return self._series.first(int(degree)), True
             while True:
-                found = [(n, weight) for n, weight in enumerate(self._series.first(last)) if not is_zero(weight)]
-                last += last if not found else max(FIRST_TERMS - len(found), last // 4)
-                if len(found) >= FIRST_TERMS or last * counting.size > _FIRST_WORK:
-                    return (dict(found[:FIRST_TERMS]), False) if found else None
+                found = self._series.first(self._series.lowest + span)
+                span += max(FIRST_TERMS - len(found), span // 4) if found else span
+                if len(found) >= FIRST_TERMS or span * counting.size > _FIRST_WORK:
+                    return (dict(islice(found.items(), FIRST_TERMS)), False) if found else None
         return None
 
     def _listed(self) -> tuple[dict[Any, Number], bool]:
@@ -145,9 +145,9 @@ class Unbounded(Ground):
         assert self._counting
         if n > self._counting.degree():
             return fmpq()
-        if n * self._counting.size > _FIRST_WORK // 16 and isinstance(self._closed_form, RationalFunction):
-            if not any(s.kind == "indeterminate" and s != Z for s in self._closed_form.symbols):
-                return coefficient(self._closed_form, {Z: n})
+        far = (n - self._series.lowest) * self._counting.size > _FIRST_WORK // 16
+        if far and isinstance(form := self._closed_form, RationalFunction) and indeterminates_of(form) == [Z]:
+            return coefficient(form, {Z: n})
         return self._series.at(n)
 
     def _weight(self, point: Point) -> Number:

@@ -23,6 +23,7 @@ from pcoh.semantics.unbounded.grammar import Factor, Grammar, Node, Nonterminal,
 from pcoh.semantics.unbounded.guesses import expect, guesses, narrowed
 from pcoh.semantics.unbounded.machine import SymbolicMachine, TooLarge, call, never, residue, variables
 from pcoh.semantics.unbounded.symbolic import EXPECT, GUESS, HOLE, PART, SPLIT, YIELD, Draw, Need, Var, number
+from pcoh.semantics.unbounded.thresholds import is_threshold, operand_equations, verdicts
 from pcoh.semantics.unbounded.windows import Windows
 
 # A task here takes about as long as this many states of a plain table.
@@ -32,7 +33,9 @@ _DEEPEST_LINEAGE = 3
 _MOST_FRAMES = 40
 _MOST_VARIABLES = 200
 _LONGEST_NUMBER = 1 << 14
+# The states that a plain table may spend on one call: this many, or this fraction of the budget.
 _FIRST_TRY = 500
+_TRY_SHARE = 16
 # The serial number of the one new draw of an edge. Others that it brings are negative, and those of a node are not.
 _NEW = 1 << 30
 
@@ -53,6 +56,8 @@ class Search:
         # For each head, the number of states within which a plain table did not solve a call of it.
         self._tried: dict[Any, int] = {}
         self._work = self._limit = 0
+        # Whether comparisons with large constants are made from series.
+        self._series = True
         self.grammar = Grammar()
         self.start = self.machine.start()
 
@@ -63,11 +68,14 @@ class Search:
 
     def explore(self, start: State, states: int) -> Node | None:
         """The node of `start` in a whole grammar, or None if the work passes `states` first. It can be resumed."""
+        if self._tried and states >= _TRY_SHARE * self._limit:
+            # Calls that were too large for a plain table may be small by now.
+            self.forget()
         self._limit = states
         while True:
             root, tasks = self._node(start), self.grammar.tasks
             try:
-                while tasks:
+                while tasks or self._thresholds():
                     if self.work > states:
                         return None
                     task, argument = tasks.popleft()
@@ -81,6 +89,27 @@ class Search:
                     raise Exhausted("an error may be reached after a walk returns") from None
                 raise
 
+    def _thresholds(self) -> bool:
+        """Goes on with a comparison that waited for its draws to be whole, and says whether there was one.
+
+        A draw that depends on such a comparison was not whole after all, and then the search starts again without them.
+        """
+        grammar = self.grammar
+        try:
+            if grammar.waiting:
+                node = grammar.waiting.pop()
+                counting = grammar.decided[node] = operand_equations(node.state)
+                self._work += counting.size * STATES_PER_TASK
+                for verdict, weight in verdicts(node.state, counting).items():
+                    grammar.tasks.append((partial(self._edge, node, held=(), weight=weight), (RETURN, verdict)))
+                return True
+            if all(operand_equations(node.state) == counting for node, counting in grammar.decided.items()):
+                return False
+        except Exhausted:
+            pass
+        self._series = False
+        raise _Stale
+
     def forget(self) -> None:
         """Starts a new grammar. What has been learnt stays."""
         self._work += self.grammar.work
@@ -91,6 +120,7 @@ class Search:
         found = variables(state)
         if len(found) > _MOST_VARIABLES:
             raise TooLarge
+        self._work += 2 * len(found)
         owned = list(dict.fromkeys(x[:2] for x in found if x.is_drawn or x.origin is GUESS))
         if any(serial != position for position, (_, serial) in enumerate(owned)):
             serials = {draw: position for position, draw in enumerate(owned)}
@@ -143,6 +173,8 @@ class Search:
             self._finish(node)
         elif head is SPLIT:
             self._open(node, (residue, *state[1:]), node.draws[0])
+        elif self._series and is_threshold(state):
+            self.grammar.waiting.append(node)
         elif isinstance(moves := self._attempt(state), Need):
             self._unblock(node, moves)
         elif head is CALL:
@@ -168,18 +200,21 @@ class Search:
 
     def _unblock(self, node: Node, need: Need) -> None:
         state = node.state
-        if term := need.own():
-            return self._refine(node, need, *term)
         if state[0] is not CALL:
-            return self._finish(node)
+            return self._refine(node, need, *term) if (term := need.own()) else self._finish(node)
         _, callee, frame = state
+        if frame[0] is EXPECT and frame[2][0] is EXPECT and not isinstance(moves := self._attempt(frame[2]), Need):
+            # Guesses that are already known to fit or not must not pile up.
+            for body, _ in moves or [(None, ONE)] * self._fallible:
+                self._edge(node, (CALL, callee, (*frame[:2], body) if body else (never,)), node.draws)
+            return None
+        if self._advance(node, need, callee, frame, partial(call, frame=frame)):
+            return None
         if frame[0] is EXPECT and (body := frame[2])[0] is not RETURN and body[0] is not YIELD:
             # The call has to wait, but the body can go on.
-            blocked = self._attempt(body)
-            if not isinstance(blocked, Need):
-                return self._call(node, body, (callee, frame[1]), lambda rest: (CALL, callee, (*frame[:2], rest)))
-            if term := blocked.own():
-                return self._refine(node, blocked, *term)
+            others, resume = (callee, frame[1]), lambda rest: (CALL, callee, (*frame[:2], rest))
+            if self._advance(node, self._attempt(body), body, others, resume):
+                return None
         site = self.machine.site_of.get(frame[0])
         if site and not {x for x, _ in need.terms}.intersection(variables(frame)):
             if frame[0] in self._guessing:
@@ -195,6 +230,19 @@ class Search:
                     raise _Stale
                 callee = callee[1]
         return self._finish(node)
+
+    def _advance(
+        self, node: Node, need: Moves | Need, callee: State, rest: tuple[Any, ...], resume: Callable[[State], State]
+    ) -> bool:
+        """Goes on with one part of the node's state, unless that is blocked on holes."""
+        if isinstance(need, Need):
+            if (term := need.own()) is None:
+                return False
+            if any(x[:2] == term[0][:2] for x in variables(rest)):
+                self._refine(node, need, *term)
+                return True
+        self._call(node, callee, rest, resume)
+        return True
 
     def _refine(self, node: Node, need: Need, variable: Var, factor: int) -> None:
         modulus = need.modulus // gcd(need.modulus, factor)
@@ -243,7 +291,8 @@ class Search:
         callee, hidden = self._windows.hide(state, outside, opened)
         if hidden and isinstance(need := self._attempt(callee), Need):
             # A call that is blocked from its start would only come back here.
-            if not opened or all(x[:2] != opened for x, _ in need.terms):
+            term = need.own()
+            if term is None or term[0][:2] in outside or opened not in (None, term[0][:2]):
                 return state, {}
         return callee, hidden
 
@@ -291,7 +340,7 @@ class Search:
         site = machine.site_of.get(head)
         if site is None or not is_ground(site.procedure.result, machine.datatypes):
             return None
-        start, states = (machine.plain.head(site), *callee[1:]), max(_FIRST_TRY, self._limit // 16)
+        start, states = (machine.plain.head(site), *callee[1:]), max(_FIRST_TRY, self._limit // _TRY_SHARE)
         if start not in self._memo and states < 4 * self._tried.get(head, 0):
             return None
         table = Table(start, self._memo)

@@ -4,10 +4,12 @@ Once the constant terms are known, the coefficients of zⁿ solve one linear sys
 right-hand side comes from lower coefficients.
 
 >>> half = fmpq(1, 2)
->>> Series(Counting([[(half, 0, ()), (half, 1, (0, 0))]]), 20).first(3)
-[1/2, 1/8, 1/16, 5/128]
+>>> Series(Counting([[(fmpq(1), 5, (1,))], [(half, 0, ()), (half, 1, (1, 1))]]), 20).first(8)
+{5: 1/2, 6: 1/8, 7: 1/16, 8: 5/128}
 """
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 from flint import fmpq, fmpq_poly
@@ -15,7 +17,7 @@ from flint import fmpq, fmpq_poly
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.components import components
 from pcoh.algebra.linear import Diverges, solve_linear
-from pcoh.algebra.numbers import Number
+from pcoh.algebra.numbers import Number, is_zero
 from pcoh.algebra.rational import RationalFunction, Weight
 from pcoh.algebra.solve import least_solution
 from pcoh.semantics.unbounded.counting import Counting
@@ -30,22 +32,38 @@ _SHORTEST_BLOCK = 4
 
 class Series:
     def __init__(self, counting: Counting, digits: int) -> None:
-        self._counting = counting
+        # Nothing depends on the first unknown, so its lowest power can be taken out.
+        head, *others = counting.equations
+        self.lowest = min((power for _, power, _ in head), default=0)
+        shifted = [(weight, power - self.lowest, unknowns) for weight, power, unknowns in head]
+        self._counting = Counting([shifted, *others], counting.stochastic) if self.lowest else counting
         self._digits = digits
         self._recurrence: _Recurrence | None = None
-        constants = counting.taylor(0, 0)
+        constants = self._counting.taylor(0, 0)
         try:
             values: list[Any] = least_solution(constants, range(len(constants.equations)), digits)
             if all(isinstance(value, fmpq | RationalFunction) for value in values):
-                self._recurrence = _Recurrence(counting, values)
+                self._recurrence = _Recurrence(self._counting, values)
         except (Diverges, Exhausted):
             pass  # The solver takes on what is irrational, infinite or piecewise, more slowly.
 
-    def first(self, last: int) -> list[Number]:
-        """The coefficients up to that of z to the power `last`."""
-        return [*self._recurrence.first(last)] if self._recurrence else self._solved(range(last + 1))
+    def first(self, last: int) -> dict[int, Number]:
+        """The coefficients that are not 0, up to that of z to the power `last`."""
+        powers = range(int(min(last - self.lowest, self._counting.degree())) + 1)
+        if not powers:
+            return {}
+        found: Sequence[Number]
+        if self._recurrence is None:
+            found = self._solved(powers)
+        elif powers[-1] == self._counting.degree() and (whole := _polynomial(self._counting, self._recurrence)):
+            found = whole.coeffs()
+        else:
+            found = self._recurrence.first(powers[-1])
+        return {n: weight for n, weight in enumerate(found, self.lowest) if not is_zero(weight)}
 
     def at(self, power: int) -> Number:
+        if (power := power - self.lowest) < 0:
+            return ZERO
         return self._recurrence.first(power)[-1] if self._recurrence else self._solved(range(power, power + 1))[0]
 
     def _solved(self, powers: range) -> list[Number]:
@@ -53,25 +71,27 @@ class Series:
         return least_solution(self._counting.taylor(0, powers[-1]), [n * size for n in powers], self._digits)
 
 
-def polynomial(counting: Counting) -> fmpq_poly | None:
-    """The whole generating function, if the equations are rational and have no cycle."""
+def _polynomial(counting: Counting, recurrence: "_Recurrence") -> fmpq_poly | None:
+    """The whole generating function, if the equations are rational and only constants are on cycles."""
+    if not recurrence.rational or counting.degree() > _MOST_WORK:
+        return None
     found: dict[int, fmpq_poly] = {}
     last_use = {j: i for i, *_ in counting.components for *_, unknowns in counting.equations[i] for j in unknowns}
     work = 0
     for i, *others in counting.components:
+        if not counting.degrees[i]:
+            found |= {j: fmpq_poly(recurrence.series[j][:1]) for j in (i, *others)}
+            continue
         total = fmpq_poly()
         for weight, power, unknowns in counting.equations[i]:
-            if others or i in unknowns or not isinstance(weight, fmpq):
+            if others or i in unknowns:
                 return None
-            term = fmpq_poly([weight])
             work += int(counting.degrees[i]) * (64 + sum(found[j].denom().bit_length() for j in unknowns))
-            if work > 64 * _MOST_BITS or counting.degrees[i] > _MOST_WORK:
+            if work > 64 * _MOST_BITS:
                 return None
-            for j in unknowns:
-                term *= found[j]
-            total += term.left_shift(power)
+            total += math.prod((found[j] for j in unknowns), start=fmpq_poly([weight])).left_shift(power)
         found[i] = total
-        for j in {j for *_, unknowns in counting.equations[i] for j in unknowns if last_use[j] == i}:
+        for j in {j for *_, js in counting.equations[i] for j in js if last_use[j] == i and counting.degrees[j]}:
             del found[j]
     return found[0]
 

@@ -70,14 +70,14 @@ class Windows:
         if (new := visit(value, slot, depth, returned)) is not None:
             return new
         if value.__class__ is not Open:
-            deepest = max(_DEEPEST_PLAIN, slot.width)
+            deepest = max(_DEEPEST_PLAIN, min(slot.width, _DEEPEST_WINDOW) if slot.growing else 0)
             if value.__class__ is not Cell or depth >= deepest:
                 return value
         tag, *fields = value.parts
         for position, (field, own) in enumerate(zip(fields, self.slots(tag, len(fields)), strict=True)):
             if field.__class__ is int or field.__class__ is Affine:
                 fields[position] = self._value(field, own, 0, returned, visit)
-            elif field.__class__ in _VALUES:
+            elif field.__class__ in _VALUES and (tag is not PLUG or position):
                 fields[position] = self._value(field, slot, depth + (tag is not PLUG), returned, visit)
         return self.machine.build((tag, *fields))
 
@@ -88,7 +88,8 @@ class Windows:
             if value.__class__ is Affine:
                 factor = math.gcd(*(k for _, k in value.terms))
                 return number(Var(HOLE, 0, (slot, value.constant, factor)), factor, value.constant)
-            return Var(HOLE, 1, (slot, depth, 1)) if value.__class__ is Var else None
+            hidden = value.__class__ is Var or (value.__class__ is Open and value.parts[0] is PLUG)
+            return Var(HOLE, 1, (slot, depth, 1)) if hidden else None
 
         stale = False
         try:
@@ -101,7 +102,7 @@ class Windows:
                     width = max(width, shown - -need.deficit * factor // k if need.deficit < math.inf else math.inf)
                 elif slot.growing:
                     stride = math.lcm(stride, factor * need.modulus // math.gcd(k, need.modulus))
-                if variable.serial and width > _DEEPEST_WINDOW:
+                if variable.serial and shown >= _DEEPEST_WINDOW:
                     raise TooLarge from None
                 if stride <= _LONGEST_STRIDE and (width, stride) != (slot.width, slot.stride):
                     slot.width, slot.stride, stale = width, stride, stale or slot.used
@@ -110,7 +111,7 @@ class Windows:
     def hide(self, state: State, outside: Set[Draw], opened: Draw | None) -> tuple[State, dict[Var, Any]]:
         """The state with its excess as holes of negative serial numbers, and what each of those hides.
 
-        Only growing slots are cut; or, if a draw is about to be `opened`, only those that hold it. A draw that also
+        Growing slots are cut, and those that hold a draw that is about to be `opened`. A draw that also
         occurs `outside` the state stays there, and counts as a hole.
         """
         cut = _Hiding(self, outside, opened)
@@ -192,21 +193,22 @@ class _Hiding(_Cut):
     def visit(self, value: Any, slot: Slot, depth: int, returned: Any) -> Any:
         if value.__class__ is int or value.__class__ is Affine:
             terms = split(value)[1]
-            if not (any(x[:2] == self.opened for x, _ in terms) if self.opened else slot.growing):
+            if not slot.growing and all(x[:2] != self.opened for x, _ in terms):
                 return value
             constant, draws = self.excess(value, slot)
+            if not self.opened and len(terms) == 1 and value == number(terms[0][0]):
+                return value
             holes = [(x, k) for x, k in terms if self.is_foreign(x) and k % slot.stride == 0]
             if not constant and not draws and sum(k for _, k in holes) <= slot.stride:
                 return value
             slot.used = True
             return self.take(value, constant, draws + holes, slot.stride, self.hole())
-        if not self.opened:
-            # A chain of thunks is a stack too.
-            stacked = slot.growing and depth >= slot.width
-            if stacked and (self.is_recursive(value) or value.parts[0] in self.windows.machine.site_of):
-                return self.data(value, slot)
-        elif value.__class__ is Open and value.parts[0] is PLUG and value.parts[1][:2] == self.opened:
+        if value.__class__ is Open and value.parts[0] is PLUG and value.parts[1][:2] == self.opened:
             return self.windows.machine.build((*value.parts[:2], self.data(value.parts[2], Slot()) or value.parts[2]))
+        # A chain of thunks is a stack too.
+        stacked = slot.growing and depth >= slot.width and (self.opened or depth or value.__class__ is not Var)
+        if stacked and (self.is_recursive(value) or value.parts[0] in self.windows.machine.site_of):
+            return self.data(value, slot)
         return None
 
     def data(self, value: Any, slot: Slot) -> Var | None:

@@ -104,6 +104,11 @@ class Table:
         """The states visited so far, with moves and long numbers counted as fractions of a state."""
         return self._work // _STATE + self._overhead()
 
+    @property
+    def recursive(self) -> bool:
+        """Whether a cycle of calls has been met."""
+        return bool(self._open)
+
     def reason(self, states: int) -> str:
         return f"the program has more than {states:,} states"
 
