@@ -23,6 +23,7 @@ from flint import fmpq
 
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight
 from pcoh.errors import PcohError
+from pcoh.markup import html_output, html_table
 from pcoh.model.points import Interval, Multiset, Point, show_point
 from pcoh.model.spaces import point_of
 from pcoh.semantics.compiler import core as c
@@ -50,6 +51,9 @@ class TestingTerms:
 
     def __str__(self) -> str:
         return f"# P(a)\n{self.play}\n\n# T(a)\n{self.test}"
+
+    def _repr_html_(self) -> str:
+        return html_output(html_table([["P(a)", self.play._repr_html_()], ["T(a)", self.test._repr_html_()]]))
 
 
 def terms_for(program: TypedProgram, point: object) -> TestingTerms:

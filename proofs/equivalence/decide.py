@@ -8,24 +8,26 @@ from itertools import islice
 from flint import fmpq
 
 from pcoh.algebra.budget import Budget, Exhausted
+from pcoh.algebra.numbers import overlap
 from pcoh.algebra.rational import Weight
 from pcoh.errors import PcohError
 from pcoh.model.points import show_point
-from pcoh.model.spaces import Real, leaves
-from pcoh.proofs.equivalence import ground
+from pcoh.proofs.equivalence.generators import Generators
 from pcoh.proofs.equivalence.laws import equal_by_laws
 from pcoh.proofs.equivalence.pair import Pair
 from pcoh.proofs.equivalence.plays import plays
 from pcoh.proofs.equivalence.refute import Refuter
+from pcoh.proofs.equivalence.series import Series, has_series
 from pcoh.proofs.equivalence.verdict import Verdict, Witness
+from pcoh.semantics.compiler import core as c
 from pcoh.semantics.meaning.application import is_observable
-from pcoh.semantics.meaning.methods import ground_meaning, is_continuous
+from pcoh.semantics.meaning.methods import is_continuous
 from pcoh.semantics.normal.fixpoints import Unfolding, abstract_loops, is_recursive, loops
 from pcoh.semantics.normal.forms import Normaliser
 from pcoh.semantics.syntax import Program
 
 # The parts of the budget for a first try, and for the searches that come between it and the last one.
-_TRIAL, _SEARCH = 30, 5
+_TRIAL, _SEARCH, _LAST = 30, 5, 3
 _ROUNDS, _FEW_ROUNDS = 80, 4
 _APPROXIMATIONS = 2, 5, 12
 _SMALLEST = 150
@@ -49,6 +51,7 @@ class _Decision:
         self.pair, self.budget = pair, budget
         self.refuter = Refuter(pair, budget)
         self.recursive = any(map(is_recursive, pair.cores))
+        self.continuous = any(map(is_continuous, pair.cores))
         # What stopped the last proof, and whether more work might get past it.
         self.obstacle, self.hopeful = "", True
 
@@ -60,42 +63,54 @@ class _Decision:
 
     def _attempts(self) -> Iterator[Verdict | None]:
         states = self.budget.states
-        closed = all(map(is_observable, self.pair.cores))
-        if closed and any(map(is_continuous, self.pair.cores)):
-            yield from self._over_the_reals()
         solve = self._measures if self.pair.is_ground else self._normal_forms
+        if self.continuous and all(map(is_observable, self.pair.cores)):
+            yield from (step() for step in (self._same_term, self._laws, self._over_the_reals))
+            return
         yield solve(states // _TRIAL)
-        if self.pair.programs[0] == self.pair.programs[1]:
-            yield Verdict("equivalent", "they are the same term")
+        yield self._same_term()
         if self.recursive or self.pair.is_ground:
-            yield self._laws(*self.pair.cores)
+            yield self._laws()
         if self.recursive and not self.pair.is_ground:
             if has_series(self.pair.cores[0]) and not self.continuous:
                 with suppress(Exhausted, PcohError):
                     yield self._series(states // _TRIAL)
             yield self._generators()
-        yield self._entries()
+        yield self._bounds() if self.pair.is_ground else self._entries()
         if self.hopeful:
             yield solve(states // _LAST if self.recursive else states * _LAST)
 
+    def _same_term(self) -> Verdict | None:
+        left, right = self.pair.programs
+        return Verdict("equivalent", "they are the same term") if left == right else None
+
+    def _over_the_reals(self) -> Verdict:
+        from pcoh.proofs.measures import compare_measures
+
+        found = compare_measures(self.pair, self.budget)
+        return found if isinstance(found, Verdict) else Verdict("unknown", found)
+
     def _measures(self, states: int) -> Verdict | None:
-        budget = replace(self.budget, states=states)
+        self.obstacle = "their distributions have no closed forms to compare"
         try:
-            left, right = (ground_meaning(core, budget) for core in self.pair.cores)
-            if reason := ground.proof(left, right):
-                return self._equivalent(reason)
-            for point in islice(ground.differences(left, right), 2):
-                if witness := self.refuter.confirm(point, (left.at(point), right.at(point))):
-                    return _distinguished(witness)
-            self.refuter.agreed = len({*left.distribution.outcomes, *right.distribution.outcomes})
-            why = left.distribution.reason or right.distribution.reason or "they have infinitely many results"
+            return self._series(states)
         except Exhausted as stop:
-            why = str(stop)
-        self.obstacle = f"their distributions have no closed forms to compare: {why}"
+            self.obstacle, self.hopeful = f"{self.obstacle}: {stop}", True
+            return None
+
+    def _series(self, states: int, enclosing: bool = False) -> Verdict | None:
+        series = Series(self.pair.cores, replace(self.budget, states=states), enclosing)
+        if reason := series.proof():
+            return self._equivalent(reason)
+        for point, coefficients in islice(series.differences(), 2):
+            if witness := self.refuter.confirm(point, coefficients):
+                return _distinguished(witness)
+        if self.pair.is_ground:
+            self.refuter.agreed, self.hopeful = len(series.results()), self.hopeful and enclosing
         return None
 
     def _normal_forms(self, states: int) -> Verdict | None:
-        normaliser, forms = Normaliser(), []
+        normaliser, forms = Normaliser(loopless=not self.recursive), []
         for side in 1, 2:
             try:
                 forms = normaliser.forms(self.pair.cores[:side], states)
@@ -109,16 +124,29 @@ class _Decision:
         self.obstacle, self.hopeful = "their normal forms differ, which does not prove that the terms do", False
         return self._plays(normaliser, forms, _ROUNDS)
 
-    def _laws(self) -> Verdict | None:
+    def _laws(self, *programs: c.Core) -> Verdict | None:
+        left, right = programs or self.pair.cores
         with suppress(PcohError):
-            if equal_by_laws(*self.pair.cores, self.budget.states // _SEARCH):
+            if equal_by_laws(left, right, self.budget.states // _SEARCH):
                 up_to = ", up to unfolding fixpoints" if self.recursive else ""
                 return self._equivalent(f"they have the same normal form{up_to}")
         return None
 
+    def _generators(self) -> Verdict | None:
+        generators = Generators(replace(self.budget, states=self.budget.states // _TRIAL))
+        with suppress(Exhausted, PcohError):
+            solved = tuple(map(generators.solved, self.pair.cores))
+            return None if solved == self.pair.cores else self._laws(*solved)
+        return None
+
+    def _bounds(self) -> Verdict | None:
+        with suppress(Exhausted, PcohError):
+            return self._series(self.budget.states // (2 * _SEARCH), enclosing=True) if self.hopeful else None
+        return None
+
     def _entries(self) -> Verdict | None:
         """Compares the points that finite approximations of the loops suggest, and then the smallest points."""
-        for times in _APPROXIMATIONS if self.recursive and not self.pair.is_ground else ():
+        for times in _APPROXIMATIONS if self.recursive else ():
             normaliser = Normaliser()
             try:
                 cut = [
@@ -129,11 +157,11 @@ class _Decision:
                 break
             if (verdict := self._plays(normaliser, forms, _FEW_ROUNDS)) is not None:
                 return verdict
-        space = self.refuter.functions[0].space
-        if self.pair.is_ground or Real in leaves(space):
-            return None
-        witness = self.refuter.search(islice(space.web, _SMALLEST))
-        return witness and _distinguished(witness)
+        # The points of a type with reals cannot be listed.
+        with suppress(PcohError):
+            witness = self.refuter.search(islice(self.refuter.functions[0].space.web, _SMALLEST))
+            return witness and _distinguished(witness)
+        return None
 
     def _plays(self, normaliser: Normaliser, forms: list[Weight], rounds: int) -> Verdict | None:
         algebra = normaliser.algebra
@@ -149,4 +177,6 @@ class _Decision:
 
 
 def _distinguished(witness: Witness) -> Verdict:
+    if overlap(*witness.coefficients):
+        return Verdict("distinguished", f"a context that tests for {show_point(witness.point)} separates them", witness)
     return Verdict("distinguished", f"their matrices differ at {show_point(witness.point)}", witness)

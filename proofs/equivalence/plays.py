@@ -19,8 +19,8 @@ from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.numbers import add, multiply, subtract
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight
 from pcoh.algebra.signs import coefficients_in
+from pcoh.errors import PcohError
 from pcoh.model.points import Constructed, Multiset, Point, size
-from pcoh.model.spaces import Real, leaves
 from pcoh.semantics.compiler import core as c
 from pcoh.semantics.meaning.application import space
 from pcoh.semantics.meaning.function import join
@@ -206,6 +206,8 @@ class _Sampler:
         guards = [atom for atom in factors if atom.kind in (Kind.ZERO, Kind.SIGN)]
         tests = guards or [atom for _, atom in algebra.within(weight) if atom.kind in (Kind.ZERO, Kind.SIGN)]
         edges = [abs(comparison(algebra, x).threshold) for a in tests if isinstance(x := a.parts[0], RationalFunction)]
+        if variables and self.attempt >= _BATCH:
+            edges += self._divisors(weight)
         for tries in range(_TRIES):
             for variable in variables:
                 scope[variable] = self._any(variable, edges, self.attempt // _BATCH + tries)
@@ -213,15 +215,20 @@ class _Sampler:
                 return
         raise _Impossible
 
+    def _divisors(self, weight: Weight) -> list[fmpq]:
+        atoms = self.algebra.beneath(weight)
+        self.algebra.charge(len(atoms))
+        return [abs(n) for _, atom in atoms if atom.kind is Kind.OPERATION for n in atom.parts if isinstance(n, fmpq)]
+
     def _any(self, variable: Symbol, edges: list[fmpq], reach: int) -> Any:
         type, random = self.algebra.type(variable), self.random
         if isinstance(type, U):
             return []
         if type not in (NAT, REAL):
             values = space(type, self.program)
-            if Real in leaves(values) or not values.web:
-                raise _Impossible
-            return random.choice(list(islice(values.web, 2 + reach)))
+            with suppress(PcohError, IndexError):  # It holds reals, or nothing.
+                return random.choice(list(islice(values.web, 2 + reach)))
+            raise _Impossible
         number = fmpq(random.randrange(2 + min(reach, STRIDE) + reach // 8))
         if edges and random.random() < 0.6:
             number = random.choice(edges) + random.choice((0, 0, 0, 1, -1, number))
@@ -251,7 +258,7 @@ class _Sampler:
     def _multiset(self, form: Weight, atom: Atom, scope: Scope, clause: _Clause) -> Recursion[list[_Draft]]:
         random = self.random
         opposed = self._similar(atom, clause.opposed.get(form, ()), scope)
-        if is_followed := bool(opposed) and random.random() < 0.8:
+        if is_followed := bool(opposed) and (self.attempt % 2 == 0 or random.random() < 0.7):
             # One difference is enough to follow, and following all would make the point exponentially large.
             clause.opposed = {}
         length = int(is_followed or random.random() >= self.empty)

@@ -55,15 +55,16 @@ class Refuter:
                 failures += isinstance(stop, Exhausted)
                 self.obstacle = stop.message if isinstance(stop, PcohError) else str(stop)
                 continue
-            failures += isinstance(left, Bounds) or isinstance(right, Bounds)
-            if overlap(left, right):
-                self.agreed += 1
-            elif witness := self.confirm(point, (left, right)):
+            inexact = isinstance(left, Bounds) or isinstance(right, Bounds)
+            failures += inexact
+            # Bounds on probabilities are often narrow where those on coefficients are not.
+            if (inexact or not overlap(left, right)) and (witness := self.confirm(point, (left, right))):
                 return witness
+            self.agreed += not inexact and overlap(left, right)
         return None
 
     def confirm(self, point: Point, coefficients: tuple[Number, Number]) -> Witness | None:
-        """A context that the reduction rules show to separate the terms, whose entries at the point differ."""
+        """A context that the reduction rules show to separate the terms, whose entries at the point may differ."""
         pair = self.pair
         settings = next(self._settings(coefficients), None)
         taken = {definition.name for program in pair.programs for definition in program.definitions}
@@ -72,12 +73,13 @@ class Refuter:
         for candidates in simple, general:
             allowed = self._failures if candidates is simple else _MOST_FAILURES
             for text, observe in candidates:
-                if settings is None or self._failures > allowed:
+                if settings is None or self._failures > min(allowed, _MOST_FAILURES):
                     break
                 if text not in tried and (found := self._run(text, observe, settings)):
                     return Witness(point, coefficients, *found, tuple(settings.items()))
                 tried.add(text)
-        self.unconfirmed.append(point)
+        if not overlap(*coefficients):
+            self.unconfirmed.append(point)
         return None
 
     def _settings(self, coefficients: tuple[Number, Number]) -> Iterator[dict[str, fmpq]]:
@@ -88,7 +90,7 @@ class Refuter:
                 left, right = (substitute(n, at) if is_symbolic(n) else n for n in coefficients)
             except (Exhausted, ZeroDivisionError):
                 continue
-            if not overlap(left, right):
+            if isinstance(left, Bounds) or isinstance(right, Bounds) or not overlap(left, right):
                 yield self.pair.settings | {symbol.name: at[symbol] for symbol in symbols}
 
     def _run(

@@ -14,7 +14,15 @@ from pcoh.model.analytic.closed import entry_name
 from pcoh.model.points import Arrow, Multiset, Point, order, size
 from pcoh.model.spaces import One, Space
 from pcoh.semantics.compiler import core as c
-from pcoh.semantics.meaning.application import apply, argument_names, returns_ground, space, supplied, whole_type
+from pcoh.semantics.meaning.application import (
+    apply,
+    argument_names,
+    is_runnable,
+    returns_ground,
+    space,
+    supplied,
+    whole_type,
+)
 from pcoh.semantics.meaning.closed_form import Analytic, closed_form
 from pcoh.semantics.meaning.coefficients import Coefficients
 from pcoh.semantics.meaning.methods import ground_meaning
@@ -52,8 +60,11 @@ class Function:
         coefficients = self._coefficients
         with suppress(Exhausted):
             return coefficients.solve(coefficients.entry(point), self._trial)[0].mass
-        if self.is_first_order:
-            *arguments, result = self.split(point)
+        *arguments, result = self.split(point)
+        played = (
+            a for argument in arguments for a in (argument.support if isinstance(argument, Multiset) else [argument])
+        )
+        if self.returns_ground and all(map(is_runnable, played)):
             with suppress(Exhausted):
                 if not isinstance(found := self.taylor([{}] * len(arguments), arguments, result), Bounds):
                     return found

@@ -21,8 +21,10 @@ from pcoh.semantics.normal.labels import labelled
 
 
 class Algebra(Atoms):
-    def __init__(self) -> None:
+    def __init__(self, loopless: bool) -> None:
+        """A loop is solved as a power series in atoms, which laws such as "`rand` has mass 1" would spoil."""
         super().__init__()
+        self.loopless = loopless
         self.roots: list[numbers.Number] = []
 
     def substitute(self, form: Weight, images: Mapping[Symbol, Weight]) -> Weight:
@@ -135,7 +137,10 @@ class Algebra(Atoms):
         if solved := next(self._solutions(variables, factors), None):
             return self.total([x for x in variables if x not in solved], self.substitute(_product(factors), solved))
         for factor in factors:
-            if (atom := self.single(factor)) and atom.kind is Kind.SUM:
+            if (atom := self.single(factor)) and (unused := self._unused(variables, atom, factors)):
+                mass = 1 - guards.zero(self, atom.parts[1]) if atom.parts[2:] else ONE
+                return self.total([x for x in variables if x != unused], _product(factors) / factor * mass)
+            if atom and atom.kind is Kind.SUM:
                 inner = self.fresh(atom.bound)
                 opened = _product(factors) / factor * self.opened(atom, inner.values())[0]
                 return self.total([*variables, *inner.values()], opened)
@@ -148,6 +153,14 @@ class Algebra(Atoms):
             groups.append((own, group))
         assert sum(len(own) for own, _ in groups) == len(variables)
         return prod((labelled(self, sorted(own), group) for own, group in groups), start=ONE)
+
+    def _unused(self, variables: Sequence[Symbol], atom: Atom, factors: dict[Weight, int]) -> Symbol | None:
+        """The variable that an entry of `rand` or `sample` draws, if nothing else holds it."""
+        if not self.loopless or atom.kind is not Kind.ENTRY or self[atom.parts[0]].label[1] not in ("rand", "sample"):
+            return None
+        drawn = next((x for x in variables if RationalFunction.of(x) == atom.parts[-1]), None)
+        uses = sum(power for factor, power in factors.items() if drawn in self.free(factor))
+        return drawn if uses == 1 and drawn not in self.free(*atom.parts[:-1]) else None
 
     def monomials(self, form: Weight, variables: Sequence[Symbol]) -> Iterator[tuple[Weight, dict[Weight, int]]]:
         """A form as a sum of terms: a coefficient free of the variables, and the powers of factors that are not.

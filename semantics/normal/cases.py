@@ -97,7 +97,7 @@ class Facts:
                 return self.value(-a if self.test(a, _TESTS["less"]) else a, type)
             case "min" | "max":
                 return values[self.test(a - b, _TESTS["less"]) == (name == "max")]
-        if name == "divide" or not isinstance(b, fmpq) or b > guards.STRIDE:
+        if name == "divide" or not isinstance(b, fmpq) or b > guards.LARGEST_MODULUS:
             return self.value(guards.operation(self.algebra, type, name, a, b), type)
         remainder = self._remainder(a, int(b.p))
         return remainder if name == "remainder" else self.value((a - remainder) / b, type)

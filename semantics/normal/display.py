@@ -15,6 +15,7 @@ from pcoh.semantics.compiler import core as c
 from pcoh.semantics.meaning.application import argument_names, returns_ground, space
 from pcoh.semantics.normal.algebra import Algebra
 from pcoh.semantics.normal.atoms import Atom, Kind, add_up
+from pcoh.semantics.normal.fixpoints import is_recursive
 from pcoh.semantics.normal.forms import Normaliser
 from pcoh.semantics.syntax.types import U
 
@@ -40,7 +41,7 @@ class NormalForm:
 
 
 def normal_form(program: c.Core, budget: Budget) -> NormalForm | None:
-    normaliser = Normaliser()
+    normaliser = Normaliser(loopless=not is_recursive(program))
     try:
         [form] = normaliser.forms([program], budget.states // _TRIAL)
         normaliser.algebra.limit += budget.states // _TRIAL

@@ -16,7 +16,7 @@ from pcoh.trampoline import Recursion, each, run
 
 Loop: TypeAlias = c.Fix | c.Definition
 
-# A keyword, so that no variable of a program has this name.
+# The first word in the name of a variable that is the same unknown in every program. It is a keyword.
 OPERATOR = "fix"
 _LARGEST = 200_000
 
@@ -28,7 +28,7 @@ class Unfolding(NamedTuple):
     inside: int = 1
 
 
-def _children(node: Any) -> Iterator[Any]:
+def children(node: Any) -> Iterator[Any]:
     for name in node.__slots__:
         field = getattr(node, name)
         for part in field if isinstance(field, tuple) else (field,):
@@ -41,7 +41,7 @@ def subterms(body: c.Computation) -> Iterator[Any]:
     pending = [body]
     while pending:
         yield (node := pending.pop())
-        pending += _children(node)
+        pending += children(node)
 
 
 def _used(definition: c.Definition) -> list[c.Definition]:
@@ -65,9 +65,14 @@ def is_recursive(program: c.Core) -> bool:
     return bool(loops(program))
 
 
-def abstract_loops(program: c.Core, unfoldings: Mapping[Loop, Unfolding]) -> c.Core:
-    """The program with a variable named `OPERATOR` for each type of fixpoint. A loop with no unfolding stays."""
-    rewriting = _Rewriting(program, unfoldings)
+def abstract_loops(
+    program: c.Core, unfoldings: Mapping[Loop, Unfolding], solved: Mapping[Any, c.Computation] | None = None
+) -> c.Core:
+    """The program with a variable named `OPERATOR` for each type of fixpoint. A loop with no unfolding stays.
+
+    The terms in `solved` give way to the computations there.
+    """
+    rewriting = _Rewriting(program, unfoldings, solved or {})
     main = c.Definition("main", program.main.type, run(rewriting.term(program.main.body, {})))
     operators = rewriting.operators.values()
     definitions = tuple(rewriting.definitions.values())
@@ -75,8 +80,10 @@ def abstract_loops(program: c.Core, unfoldings: Mapping[Loop, Unfolding]) -> c.C
 
 
 class _Rewriting:
-    def __init__(self, program: c.Core, unfoldings: Mapping[Loop, Unfolding]) -> None:
-        self.unfoldings = unfoldings
+    def __init__(
+        self, program: c.Core, unfoldings: Mapping[Loop, Unfolding], solved: Mapping[Any, c.Computation]
+    ) -> None:
+        self.unfoldings, self.solved = unfoldings, solved
         self.loops = set(loops(program))
         self.group = {definition: group for group in _groups(program) for definition in group}
         self.operators: dict[Type, c.Variable] = {}
@@ -93,6 +100,8 @@ class _Rewriting:
                 return (yield each(self.term(part, scope) for part in node))
             case c.Variable():
                 return scope.get(node, node)
+            case _ if isinstance(node, c.Computation) and node in self.solved:
+                return self.solved[node]
             case c.Use(definition) if definition in scope:
                 return c.Force(scope[definition])
             case c.Use(definition) if any(other in scope for other in self.group[definition]):

@@ -12,8 +12,9 @@ DEEPEST = 8
 
 
 class Normaliser:
-    def __init__(self) -> None:
-        self.algebra = Algebra()
+    def __init__(self, loopless: bool = False) -> None:
+        """If the programs are all `loopless`, more is known of draws that depend on unknown numbers."""
+        self.algebra = Algebra(loopless)
         self._depth = 0
         self._forms: dict[c.Core, Weight] = {}
 

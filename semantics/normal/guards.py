@@ -19,6 +19,8 @@ from pcoh.semantics.syntax.types import NAT, Type
 
 # A comparison is written as one with a multiple of this, and equalities with the integers in between.
 STRIDE = 16
+# A remainder by at most this much is taken one value at a time.
+LARGEST_MODULUS = 64
 
 
 class Comparison(NamedTuple):
@@ -103,7 +105,7 @@ def zero(atoms: Atoms, number: Weight) -> Weight:
     if integral and len(base.symbols) == 1 and base.numerator.total_degree() > 1:
         variable = RationalFunction.of(base.symbols[0])
         return add_up(zero(atoms, variable - root) for root, _ in univariate(number.numerator).roots())
-    if threshold == possible.upper and threshold < STRIDE:
+    if threshold == possible.upper and threshold < LARGEST_MODULUS:
         return ONE - add_up(zero(atoms, base - n) for n in range(int(threshold.p)))
     if threshold == possible.lower and len(base.symbols) > 1 and len(base.numerator) * len(base.symbols) <= STRIDE:
         # A sum of naturals is 0 when each term is, and a product when one factor is.

@@ -69,9 +69,9 @@ class SymbolicMachine(Machine):
 
     def form(self) -> Weight:
         """The normal form of the program. Its variables are leading arguments, but for the fixpoint operators."""
-        types = [variable.type for variable in self.program.variables if variable.name == OPERATOR]
-        operators = [self.build((self.unknown, self.algebra.atom(Kind.UNKNOWN, (type, OPERATOR)))) for type in types]
-        type = whole_type(replace(self.program, variables=self.program.variables[len(types) :]))
+        shared = [variable for variable in self.program.variables if variable.name.split()[0] == OPERATOR]
+        operators = [self.build((self.unknown, self.algebra.atom(Kind.UNKNOWN, (x.type, x.name)))) for x in shared]
+        type = whole_type(replace(self.program, variables=self.program.variables[len(shared) :]))
         return self._function(self.start(*operators), type, ("argument",))
 
     def head(self, site: Site) -> Callable[[State], Moves]:
@@ -99,6 +99,8 @@ class SymbolicMachine(Machine):
         if effect.name in (*_EFFECTS, "weigh") and not any(isinstance(value, Symbolic) for value in values):
             return super().perform(effect, continuation, *values)
         self.stochastic = False
+        if effect.name == "flip" and self.algebra.loopless:
+            return [((*continuation, True), values[0].form), ((*continuation, False), 1 - values[0].form)]
         domain, result = _EFFECTS.get(effect.name, (REAL, REAL))
         type: Type = F(result)
         for _ in values:
