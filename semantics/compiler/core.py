@@ -162,6 +162,10 @@ class Core:
     main: Definition
     effects: tuple[Effect, ...]
 
+    @property
+    def is_discrete(self) -> bool:
+        return all(effect.name in ("flip", "rand", "weigh", "score") for effect in self.effects)
+
 
 def signature(type: Type) -> tuple[tuple[Type, ...], Type]:
     """A₁ ⊸ … ⊸ Aₙ ⊸ F B as (A₁ … Aₙ) and F B."""

@@ -3,9 +3,9 @@
 A procedure sees the variables of the place where it was made; `liveness` finds which of them it needs.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import field
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from pcoh.errors import Span
 from pcoh.semantics.compiler.core import Constant, Variable
@@ -100,6 +100,7 @@ class Omega:
 Expression: TypeAlias = Operation | Build | Close | Ready
 Tail: TypeAlias = Return | Jump | Enter | Effect | If | Case | Omega
 Step: TypeAlias = Expression | Tail
+AnyStep = TypeVar("AnyStep", bound=Step)
 
 
 @node
@@ -146,6 +147,19 @@ def blocks(step: Step) -> tuple[Block, ...]:
     return tuple(branch.body for branch in step.branches) if isinstance(step, Case) else ()
 
 
+def with_blocks(step: AnyStep, branches: Sequence[Block]) -> AnyStep | If | Case:
+    """The same step with other branches."""
+    if isinstance(step, Case):
+        pairs = zip(step.branches, branches, strict=True)
+        return Case(step.subject, tuple(Branch(old.tag, old.variables, body) for old, body in pairs))
+    return If(step.test, *branches) if isinstance(step, If) else step
+
+
+def fields(step: Step) -> list[Variable]:
+    """The variables that the patterns of a step bind."""
+    return [x for branch in step.branches for x in branch.variables] if isinstance(step, Case) else []
+
+
 def operands(step: Step) -> tuple[Atom, ...]:
     """The atoms that a step itself reads."""
     match step:
@@ -171,13 +185,20 @@ def is_straight(step: Step) -> bool:
     return is_total(step) and size(step) <= LARGEST_STRAIGHT
 
 
-def walk(block: Block) -> Iterator[Step]:
-    """Every step of a block, those in branches too."""
+def bindings(block: Block) -> Iterator[tuple[Variable | None, Step]]:
+    """Every step of a block, before those in its branches, with its variable unless it is a tail."""
     pending = [block]
     while pending:
-        for step in pending.pop().steps():
-            yield step
-            pending += blocks(step)
+        block = pending.pop()
+        for statement in block.statements:
+            yield statement.variable, statement.step
+            pending += blocks(statement.step)
+        yield None, block.tail
+        pending += blocks(block.tail)
+
+
+def walk(block: Block) -> Iterator[Step]:
+    return (step for _, step in bindings(block))
 
 
 def procedures(main: Procedure) -> dict[Procedure, list[Procedure]]:

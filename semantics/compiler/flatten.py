@@ -11,6 +11,7 @@ from typing import TypeAlias
 from pcoh.semantics.compiler import core as c
 from pcoh.semantics.compiler import flat as f
 from pcoh.semantics.compiler.usage import forced_first, is_ground_thunk, is_safe, linear_parameters, parameters
+from pcoh.semantics.compiler.width import Width
 from pcoh.semantics.syntax.terms import node
 from pcoh.semantics.syntax.types import BOOL, REAL, UNIT, F, Type, U
 from pcoh.trampoline import Recursion, each, run
@@ -57,7 +58,12 @@ Statements: TypeAlias = list[f.Statement]
 
 def flatten(program: c.Core) -> f.Procedure:
     """The procedure that takes the program's variables and then its arguments."""
-    return run(_Flattening(program).main())
+    main = run(_Flattening(program).main())
+    if program.is_discrete and (width := Width(main)).wide():
+        from pcoh.semantics.compiler.reordering import reorder
+
+        reorder(main, width)
+    return main
 
 
 class _Flattening:

@@ -13,8 +13,7 @@ class Liveness:
 
     def __init__(self, main: f.Procedure) -> None:
         self.free: dict[f.Block, set[Variable]] = {}
-        # What the rest of the block needs after a statement that can branch or call.
-        self.after: dict[f.Statement, frozenset[Variable]] = {}
+        self._after: dict[f.Statement, frozenset[Variable]] = {}
         self.dead: set[f.Statement] = set()
         self._rank: dict[Variable, int] = {}
         mentions = f.procedures(main)
@@ -30,6 +29,18 @@ class Liveness:
             if len(run(self._block(procedure.body))) > before:
                 pending += (caller for caller in callers[procedure] if caller not in waiting)
                 waiting.update(callers[procedure])
+
+    def after(self, block: f.Block, statement: f.Statement) -> frozenset[Variable]:
+        """What the rest of the block needs after a statement that can branch or call."""
+        if statement not in self._after:
+            live = self.reads(block.tail)
+            for other in reversed(block.statements):
+                if other not in self.dead:
+                    live.discard(other.variable)
+                    if not f.is_straight(other.step):
+                        self._after[other] = frozenset(live)
+                    live |= self.reads(other.step)
+        return self._after[statement]
 
     def ordered(self, variables: Iterable[Variable]) -> list[Variable]:
         return sorted(variables, key=self._rank.__getitem__)
@@ -71,8 +82,6 @@ class Liveness:
                 continue
             self.dead.discard(statement)
             live.discard(statement.variable)
-            if not f.is_straight(statement.step):
-                self.after[statement] = frozenset(live)
             for branch in f.blocks(statement.step):
                 yield self._block(branch)
             live |= self.reads(statement.step)

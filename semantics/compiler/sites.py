@@ -58,7 +58,7 @@ class Sites:
         """The site that receives the result of a statement."""
         if (block, index + 1) not in self._sites:
             statement = block.statements[index]
-            variables = [*self._live(self.liveness.after[statement], then), statement.variable]
+            variables = [*self._live(self.liveness.after(block, statement), then), statement.variable]
             self._sites[block, index + 1] = Site(procedure, block, index + 1, then, variables)
         return self._sites[block, index + 1]
 

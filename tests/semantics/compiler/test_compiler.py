@@ -4,12 +4,12 @@ import pytest
 from flint import fmpq
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from pcoh.algebra.solve import least_solution
 from sympy import Rational, binomial
 
 import pcoh
 from pcoh.algebra.budget import Budget, Exhausted
 from pcoh.algebra.numbers import overlap
+from pcoh.algebra.solve import least_solution
 from pcoh.api.subject import Subject
 from pcoh.semantics.compiler import emit, flatten, machine
 from pcoh.semantics.meaning.equations import Calls
