@@ -17,24 +17,26 @@ _GREEK = (
     " varphi chi psi omega"
 )
 _SIGNS = "infty cdot to Rightarrow multimap otimes oplus times top perp vdash leq geq neq in ldots langle rangle surd"
+_SIGNS += " mapsto approx cup cap int sum prod partial"
 _CHARACTERS = {
     **{chr(0x3B1 + index): f"\\{name} " for index, name in enumerate(_GREEK.split())},
     **{letter: f"\\{unicodedata.name(letter).split()[-1].title()} " for letter in "ΓΔΘΞΠΣΥΦΨΩ"},
     **dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο−’", "ABEZHIKMNOPTXo-'", strict=True)),
     **{chr(0x2080 + digit): f"{{}}_{digit}" for digit in range(10)},
     **{raised: f"{{}}^{plain}" for raised, plain in zip("⁰¹²³⁴⁵⁶⁷⁸⁹ⁿ", "0123456789n", strict=True)},
-    **{sign: f"\\{name} " for sign, name in zip("∞·→⇒⊸⊗⊕×⊤⊥⊢≤≥≠∈…⟨⟩√", _SIGNS.split(), strict=True)},
+    **{sign: f"\\{name} " for sign, name in zip("∞·→⇒⊸⊗⊕×⊤⊥⊢≤≥≠∈…⟨⟩√↦≈∪∩∫∑∏∂", _SIGNS.split(), strict=True)},
     **{sign: "\\" + sign for sign in "#$%&_{} "},
     **{sign: sign for sign in "()[],.;:!?+-*/=<>|@"},
     **{"\\": r"\backslash ", "^": r"{\wedge}", "~": r"{\sim}", "'": "{}'", "`": "{}'", '"': "{}''"},
+    **{"–": r"\text{-}", "½": r"\frac12 ", "′": "{}'"},
     **{"Λ": r"\Lambda ", "⟦": r"[\![", "⟧": r"]\!]", "⅋": r"\mathbin{\wp}", "ℕ": r"\mathbb{N}", "ℝ": r"\mathbb{R}"},
 }
 _ACCENTS = {
     **{"\u0300": "grave", "\u0301": "acute", "\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"},
     **{"\u0306": "breve", "\u0307": "dot", "\u0308": "ddot", "\u030a": "mathring", "\u030c": "check"},
 }
-# What reads the same in both engines' text mode. A hyphen is kept from another, with which it would make a dash.
-_PLAIN = re.compile(r"((?:[A-Za-z0-9 ()\[\],.;:!?+*/=']|(?<!-)-)+)")
+# What reads the same in both engines' text mode. A run ends between two hyphens, which would make a dash.
+_PLAIN = re.compile(r"((?:[A-Za-z0-9 ()\[\],.;:!?+*/=']|-(?!-))+|-)")
 _SERIF = "font-family:'STIX Two Text',Cambria,'Times New Roman',serif;font-size:115%"
 
 
@@ -52,7 +54,7 @@ def latex_point(point: str) -> str:
 
 def latex_words(words: str) -> str:
     """A sentence, for math mode."""
-    parts = _PLAIN.split(unicodedata.normalize("NFC", words))
+    parts = _PLAIN.split(unicodedata.normalize("NFC", words.replace("->", "→")))
     return "".join(rf"\text{{{part}}}" if index % 2 else _math(part) for index, part in enumerate(parts)).strip()
 
 

@@ -37,7 +37,9 @@ def objects():
         *(pcoh.denote(ENCLOSED, budget=50), pcoh.denote(ENCLOSED, budget=50).mass, pcoh.prob("coin", steps=1)),
         *(function, function.series(3), function.coefficients(3), function.morphism, pcoh.denote("coin").outcomes),
         *(entry("fix t. coin <+> t") for entry in (pcoh.equations, pcoh.adequacy, pcoh.invariance, pcoh.explain)),
-        *(pcoh.step("coin"), pcoh.run("coin", 5), pcoh.translate("coin")),
+        *(pcoh.step("coin"), pcoh.run("coin", 5), pcoh.translate("coin"), pcoh.testing_terms(r"\x. x + 1", "[0] -> 1")),
+        *(entry("max (normal 0 1) 1") for entry in (pcoh.denote, pcoh.run)),
+        pcoh.reduction_graph("fix t. 0 <+> succ t", 40),
         *(pcoh.equivalent(r"\x. x < 1", right) for right in (r"\x. x = 0", r"\x. x < x")),
         *(odd.par(odd).bang, noise, noise.block(), noise([1, 0]), noise.is_morphism(), model.Kleisli.linear(noise)),
         *(model.Coalgebra.of(odd), model.Measure.uniform(0, 1) + model.Measure.dirac(2)),
@@ -46,7 +48,7 @@ def objects():
 
 def reading(markup):
     """The text that is left when the tags are dropped. The markup must be well formed."""
-    return "".join(ElementTree.fromstring(f"<p>{markup}</p>".replace("&nbsp;", " ").replace("<br>", " ")).itertext())
+    return "".join(ElementTree.fromstring(re.sub("&nbsp;|&emsp;|<br>", " ", f"<p>{markup}</p>")).itertext())
 
 
 def test_every_object_shows_itself_and_no_text_becomes_markup():
@@ -62,7 +64,8 @@ def test_every_object_shows_itself_and_no_text_becomes_markup():
 def test_names_are_text_in_html(name):
     program = pcoh.parse(f"param {name}  flip({name})")
     assert f"flip({name})" in reading(program._repr_html_())
-    assert f"For 0 < {name} < 1" in reading(pcoh.denote(program)._repr_html_())
+    assert f"1 − {name}" in reading(pcoh.denote(program)._repr_html_())
+    assert name == "p1" or f"1 - {latex_name(name)}" in pcoh.denote(program).latex()
     assert f"⟦{name}⟧" in reading(pcoh.equations(f"def {name} = 0 <+> {name}  def main = {name}")._repr_html_())
 
 

@@ -42,6 +42,7 @@ __all__ = [
     "is_zero",
     "multiply",
     "overlap",
+    "parameter_names",
     "substitute",
     "subtract",
     "to_json",
@@ -111,7 +112,13 @@ def to_latex(number: Number) -> str:
         return str(number) if number.q == 1 else rf"{'-' * (number < 0)}\frac{{{abs(number.p)}}}{{{number.q}}}"
     from pcoh.algebra.printers import TexPrinter
 
-    return str(TexPrinter().doprint(to_sympy(number)))
+    return str(TexPrinter(parameter_names(number)).doprint(to_sympy(number)))
+
+
+def parameter_names(number: Number) -> set[str]:
+    """These are written as they were typed; in any other symbol, as in x_true, an underscore starts a subscript."""
+    symbols = number.symbols if isinstance(number, RationalFunction | ClosedForm) else ()
+    return {symbol.name for symbol in symbols if symbol.kind == "parameter"}
 
 
 def _end_latex(end: End) -> str:

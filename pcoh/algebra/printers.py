@@ -31,6 +31,10 @@ class SourcePrinter(TextPrinter):
 
 
 class TexPrinter(LatexPrinter):  # type: ignore[misc]
+    def __init__(self, parameters: set[str]) -> None:
+        super().__init__()
+        self.parameters = parameters
+
     def _print_Rational(self, number: Any) -> str:
         return to_latex(fmpq(number.p, number.q))
 
@@ -38,7 +42,7 @@ class TexPrinter(LatexPrinter):  # type: ignore[misc]
         stem, _, entry = symbol.name.rpartition("_")
         if re.fullmatch(r"[A-Za-z]\d*", symbol.name) or symbol.name in sympy.core.alphabets.greeks:
             return str(super()._print_Symbol(symbol, style))
-        if not stem or not entry:
+        if not stem or not entry or symbol.name in self.parameters:
             return _word(symbol.name, "mathit")
         subscript = rf"\geq {entry[2:]}" if re.fullmatch(r"ge\d+", entry) else _word(entry, "mathrm")
         return f"{_word(stem, 'mathit')}_{{{subscript}}}"

@@ -10,11 +10,12 @@ from typing import Any
 
 from flint import fmpq
 
-from pcoh.algebra.numbers import Bounds, Infinity, Number, to_sympy, to_text
+from pcoh.algebra.numbers import Bounds, Infinity, Number, parameter_names, to_sympy, to_text
 from pcoh.markup import html_name, html_text
 
 _SHORT_NUMBER = 200
 _SHORT_FORMULA = 600
+_LONGEST_INLINE = 50
 _CONSTANTS = {"pi": "π", "E": "<i>e</i>", "oo": "∞", "-oo": "−∞"}
 _RELATIONS = {"<": "&lt;", ">": "&gt;", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
 _STACK = '<span style="display:inline-block;vertical-align:middle;text-align:{}">{}</span>'
@@ -31,9 +32,15 @@ def shortened(number: Number, longest: int = _SHORT_NUMBER) -> str | None:
 def to_html(number: Number) -> str:
     if short := shortened(number):
         return html_text(short)
+    if isinstance(number, fmpq) and number > 0 and number.q.bit_length() > _LONGEST_INLINE:
+        return _stacked(str(number.p), str(number.q))
     if isinstance(number, fmpq | Infinity | Bounds):
         return to_text(number).replace("oo", "∞").replace("-", "−")
-    return _html(to_sympy(number))
+    import sympy
+
+    # A wild symbol stands for one whose name is shown whole.
+    whole = {sympy.Symbol(name): sympy.Wild(name) for name in parameter_names(number) if "_" in name}
+    return _html(to_sympy(number).xreplace(whole))
 
 
 def _unseen(text: str) -> str:
@@ -41,17 +48,19 @@ def _unseen(text: str) -> str:
 
 
 def _html(x: Any) -> str:
+    if getattr(x, "is_Wild", False):
+        return html_name(x.name)
     if x.is_Atom:
         return _symbol(x.name) if x.is_Symbol else _CONSTANTS.get(str(x)) or html_text(str(x)).replace("-", "−")
     if x.is_Add and not x.free_symbols and (common := x.primitive())[0].q > 1:
-        return _quotient(_integers(common[0].p) + [common[1]], _integers(common[0].q))
+        return _quotient([*_integers(common[0].p), common[1]], _integers(common[0].q))
     if x.is_Add:
         first, *others = sorted(x.as_ordered_terms(order="rev-grlex"), key=_is_negative)
         return _html(first) + "".join(f" − {_factor(-t)}" if _is_negative(t) else f" + {_html(t)}" for t in others)
     if x.is_Mul or (x.is_Pow and _is_negative(x.exp)):
         return f"−{_factor(-x)}" if _is_negative(x) else _product(x)
-    if x.is_Pow or type(x).__name__ == "exp":
-        return _power(*x.as_base_exp())
+    if x.is_Pow:
+        return _power(x.base, x.exp)
     if x.is_Relational:
         return f"{_html(x.lhs)} {_RELATIONS[x.rel_op]} {_html(x.rhs)}"
     if x.is_Piecewise:
@@ -83,8 +92,7 @@ def _power(base: Any, exponent: Any) -> str:
     if 2 * exponent == 1:
         return f'√<span style="border-top:1px solid">{_unseen("(")}{_html(base)}{_unseen(")")}</span>'
     plain = base.is_Symbol or base.is_NumberSymbol or (base.is_Integer and base > 0)
-    power = _html(exponent) if exponent.is_Atom else html_text(to_text(exponent).replace("**", "^").replace("*", "·"))
-    return f"{_html(base) if plain else f'({_html(base)})'}<sup>{power}</sup>"
+    return f"{_html(base) if plain else f'({_html(base)})'}<sup>{_html(exponent)}</sup>"
 
 
 def _product(x: Any) -> str:
@@ -104,6 +112,10 @@ def _quotient(above: list[Any], below: list[Any]) -> str:
     if not below:
         return "·".join(map(_factor, above))
     top, bottom = (_html(fs[0]) if len(fs) == 1 else "·".join(map(_factor, fs)) or "1" for fs in (above, below))
+    return _stacked(top, bottom)
+
+
+def _stacked(top: str, bottom: str) -> str:
     line = '<span style="display:block;padding:0.1em 0.2em{}">{}</span>'
     parts = line.format(";border-bottom:1px solid", top), line.format("", bottom)
     return _STACK.format("center", _unseen("(") + _unseen(")/(").join(parts) + _unseen(")"))

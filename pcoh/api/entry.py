@@ -239,10 +239,11 @@ def step(program: Source, *, language: str | None = None, set: Settings = None) 
 
 def reduction_graph(program: Source, terms: int = 1000, *, language: str | None = None, set: Settings = None) -> Any:
     """The first `terms` terms that the program reaches, as a `networkx.DiGraph` with a `probability` on each edge."""
+    from pcoh.api.graphs import ReductionGraph
     from pcoh.semantics.reduction import graph
 
     _require_count("terms", terms, 1)
-    return graph.reduction_graph(Subject.of(program, language, set).typed, terms)
+    return ReductionGraph(graph.reduction_graph(Subject.of(program, language, set).typed, terms))
 
 
 def translate(program: Source, *, language: str | None = None, set: Settings = None) -> Program:

@@ -66,7 +66,9 @@ class MeasureResult(GroundResult):
             advice = "Ask for the measure of an interval with --at, as in --at 0..1/2."
             return replace(report, totals=totals, notes=[advice] * ("real" in self.type) + [*report.notes])
         formula = Formula(
-            f"density  {to_text(density)}", rf"\text{{density}}\quad {to_latex(density)}", to_html(density)
+            f"density  {to_text(density)}",
+            rf"\text{{density}}\quad {to_latex(density)}",
+            f"density &nbsp; {to_html(density)}",
         )
         return replace(report, totals=totals, formulas=[formula] * (density != 0))
 

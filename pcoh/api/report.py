@@ -135,7 +135,7 @@ def _html(row: Row, colour: str) -> list[str]:
     width = 160 * min(1.0, float(share.replace("oo", "inf"))) if share else 0
     bar = f'<div style="width:{width:.1f}px;height:12px;background-color:{colour}"></div>'
     beside = _beside(row, False)
-    return [value, html_remark(beside) if beside else "", bar if width > 0 else ""]
+    return [value, html_remark(beside.replace("-", "−")) if beside else "", bar if width > 0 else ""]
 
 
 class Shown(ABC):

@@ -89,6 +89,11 @@ def caption(number: Number, equals: str = "") -> str:
     return equals + legible(text, 24) if is_symbolic(number) or len(text) <= 9 else f"≈ {decimal(number, 4)}"
 
 
+def nested_widths(count: int) -> list[float]:
+    """Each line is thinner than the one before, so that equal curves can all be seen."""
+    return [1.2 + min(1.1, 2.6 / count) * (count - 1 - index) + 0.6 * (count == 1) for index in range(count)]
+
+
 def curve(axes: Any, xs: Any, numbers: list[Number], label: str, colour: str, **style: Any) -> None:
     """Where the numbers are only enclosed, a band between their bounds."""
     lowers, uppers = zip(*map(ends, numbers), strict=True)

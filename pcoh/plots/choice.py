@@ -1,6 +1,7 @@
 """Which picture fits what."""
 
 import os
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,8 @@ from pcoh.api.denotations import denotation
 from pcoh.api.equations import Equations
 from pcoh.api.function import FunctionDenotation
 from pcoh.api.ground import GroundResult, Probabilities
-from pcoh.api.result import Result
+from pcoh.api.report import Report
+from pcoh.api.result import Result, rows_of
 from pcoh.api.runs import Runs
 from pcoh.api.subject import Settings, Subject
 from pcoh.errors import PcohError, abridged
@@ -61,7 +63,7 @@ def plot(
         return functions.function(thing)
     if isinstance(thing, DiGraph) and "reason" in thing.graph and kind in (None, "reductions"):
         return reductions.reductions(thing)
-    raise PcohError(f"there is no {kind + ' ' if kind else ''}picture of {abridged(repr(thing))}")
+    raise PcohError(f"there is no {kind + ' ' if kind else ''}picture of a value of type {type(thing).__name__}")
 
 
 def _fitting(result: Result) -> str:
@@ -81,7 +83,9 @@ def _of_program(
     subject: Subject, result: Result | None, kind: str | None, steps: int | None, terms: int | None
 ) -> "Picture":
     from pcoh.api.entry import reduction_graph
-    from pcoh.plots import distributions, functions, iteration, parameters, reductions, spaces
+    from pcoh.api.measures import MeasureResult
+    from pcoh.api.weighted import WeightedRuns
+    from pcoh.plots import distributions, functions, iteration, measures, parameters, reductions, spaces
 
     if kind is None:
         kind = _fitting(result := denotation(subject) if result is None else result)
@@ -100,10 +104,20 @@ def _of_program(
         case "space":
             return spaces.polars(FunctionDenotation(subject).space)
         case "distribution" if isinstance(result, Runs):
-            return distributions.distribution(result.report())
+            counts = result.report()
+            return distributions.distribution(replace(counts, totals=[replace(row, bar=True) for row in counts.totals]))
+        case "distribution" if isinstance(result, WeightedRuns):
+            return measures.estimate(result)
     shown = result if isinstance(result, GroundResult | FunctionDenotation) else denotation(subject)
     if isinstance(shown, FunctionDenotation) != (kind == "function"):
         raise PcohError(f"there is no {kind} picture of a program of type {shown.type}", subject.program.span)
     if isinstance(shown, FunctionDenotation):
-        return functions.function(shown.morphism)
-    return parameters.against_parameter(shown) if kind == "parameter" else distributions.distribution(shown.report())
+        if functions.is_drawn(shown.morphism):
+            return functions.function(shown.morphism)
+        entries = rows_of(shown._listing[0], bar=True)
+        return distributions.distribution(Report(f"The smallest entries of ⟦M⟧ : {shown.type}", "", entries))
+    if kind == "parameter":
+        return parameters.against_parameter(shown)
+    if isinstance(shown, MeasureResult) and shown.type in ("real", "F real") and not shown.complete:
+        return measures.measure(shown)
+    return distributions.distribution(shown.report())

@@ -10,7 +10,7 @@ from pcoh.algebra.numbers import Bounds, Number
 from pcoh.errors import PcohError
 from pcoh.model.entries import as_number
 from pcoh.model.kleisli import Kleisli
-from pcoh.model.points import Point, show_point
+from pcoh.model.points import Point, order, show_point
 from pcoh.model.spaces import Bool, One, is_ground, same
 from pcoh.plots.canvas import COLOURS, INK, Picture, curve, ends, legible
 
@@ -25,11 +25,11 @@ def function(f: Kleisli) -> Picture:
     """Each value is that of the series, found exactly, so it is right where a closed form is 0/0."""
     if not is_drawn(f):
         raise PcohError(f"only a function from bool or unit to a ground type can be drawn, and this is {f}")
-    inside = f({a: fmpq(1, 3) for a in f.dom.web}).line
-    results = [b for b in islice(f.cod.web, 100) if inside is None or b in inside][: _RESULTS + 1]
-    results = results or list(islice(inside or f.cod.web, _RESULTS + 1))
-    picture = (_triangles if same(f.dom, Bool) else _curves)(f, results[:_RESULTS])
-    if len(results) > _RESULTS or len(inside or ()) > len(results):
+    middle = f({a: fmpq(1, 3) for a in f.dom.web})
+    line = middle.line or {b: as_number(middle[b]) for b in islice(f.cod.web, _RESULTS + 1)}
+    results = sorted(sorted(line, key=lambda b: -ends(line[b])[0])[:_RESULTS], key=order)
+    picture = (_triangles if same(f.dom, Bool) else _curves)(f, results)
+    if len(line) > _RESULTS:
         picture.supxlabel("Abridged: there are other results.", fontsize=9)
     return picture
 
@@ -62,7 +62,8 @@ def _triangles(f: Kleisli, results: list[Point]) -> Picture:
 
 
 def _curves(f: Kleisli, results: list[Point]) -> Picture:
-    grid = [fmpq(i, _SAMPLES) for i in range(_SAMPLES + 1)]
+    # Closer together near 1, where a series is steepest.
+    grid = [1 - fmpq(_SAMPLES - i, _SAMPLES) ** 2 for i in range(_SAMPLES + 1)]
     picture = Picture(5.5, description="a function over the segment of its arguments")
     axes = picture.panel(xlabel=f"{legible(f.argument, 12)}_unit", ylabel="weight", xlim=(0, 1))
     for result, row, colour in zip(results, _values(f, [{(): x} for x in grid], results), COLOURS, strict=False):

@@ -13,7 +13,7 @@ from pcoh.algebra.solve import least_solution
 from pcoh.algebra.system import System
 from pcoh.api.equations import Equations
 from pcoh.errors import PcohError
-from pcoh.plots.canvas import BLUE, COLOURS, GREY, INK, ORANGE, RED, Picture, caption, ends, legible
+from pcoh.plots.canvas import BLUE, COLOURS, GREY, INK, ORANGE, RED, Picture, caption, ends, legible, nested_widths
 
 _ROUNDS, _MOST_ROUNDS, _FARTHEST = 30, 1000, 4
 
@@ -38,9 +38,11 @@ def iteration(equations: Equations, steps: int | None = None) -> Picture:
         _staircase(axes, system, [x for [x] in iterates], limits[0])
         axes.set_title(legible(equations.formulas()[0].text.replace(equations._names[0].text, "x")), fontsize=11)
     else:
-        for x, limit, colour in zip(shown, limits, COLOURS, strict=False):
+        for x, limit, colour, width in zip(shown, limits, COLOURS, nested_widths(len(shown)), strict=False):
             label = f"{legible(equations._names[x].text, 24)}: limit {caption(limit)}"
-            axes.plot([row[x] for row in iterates], ".-", color=colour, linewidth=1, label=label)
+            axes.plot(
+                [row[x] for row in iterates], ".-", color=colour, linewidth=width, markersize=4 * width, label=label
+            )
             for end in set(filter(isfinite, ends(limit))):
                 axes.axhline(end, color=colour, linestyle=":", linewidth=1)
         axes.set(xlabel="rounds n", ylabel="fⁿ(0)")

@@ -9,7 +9,8 @@ from pcoh.algebra.rational import Symbol
 from pcoh.api.ground import GroundResult
 from pcoh.errors import PcohError
 from pcoh.model.points import show_point
-from pcoh.plots.canvas import COLOURS, GREY, INK, RED, Picture, caption, curve, ends, legible
+from pcoh.plots.canvas import COLOURS, GREY, INK, RED, Picture, caption, curve, ends, legible, nested_widths
+from pcoh.semantics.meaning.methods import is_stochastic
 
 _SAMPLES = 80
 
@@ -31,12 +32,12 @@ def against_parameter(result: GroundResult) -> Picture:
     values = sorted(grid | {fmpq(round(float(place) * 10**6), 10**6) for place in changes})
     picture = Picture(6.8, description="a probability against its parameter")
     name = legible(names[0], 20)
-    axes = picture.panel(xlabel=name, xlim=(0, 1))
-    for index, (label, number, colour) in enumerate(lines):
+    axes = picture.panel(
+        xlabel=name, ylabel="probability" if is_stochastic(result._subject.core) else "weight", xlim=(0, 1)
+    )
+    for (label, number, colour), width in zip(lines, nested_widths(len(lines)), strict=True):
         heights = [substitute(number, {symbol: value}) for value in values]
-        # Dashes let a curve be seen under an equal one.
-        dashes = "--" if any(number == earlier for _, earlier, _ in lines[:index]) else "-"
-        curve(axes, list(map(float, values)), heights, legible(label, 28), colour, linestyle=dashes, linewidth=2)
+        curve(axes, list(map(float, values)), heights, legible(label, 28), colour, linewidth=width)
         if infinite := [float(x) for x, y in zip(values, heights, strict=True) if ends(y)[0] == float("inf")]:
             axes.axvspan(min(infinite), max(infinite), color=GREY, alpha=0.15, label=f"{legible(label, 20)}: ∞")
     for place in changes:

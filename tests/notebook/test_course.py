@@ -25,7 +25,9 @@ def spoiled(answer):
 
 
 def shown(cell):
-    return [out.get("evalue") or out.get("text") or out.data["text/plain"] for out in cell.get("outputs", [])]
+    """The text of its outputs, to six places: the last digits of a bound depend on floats that guide the search."""
+    texts = [out.get("evalue") or out.get("text") or out.data["text/plain"] for out in cell.get("outputs", [])]
+    return [re.sub(r"(\.\d{6})\d+", r"\1", text).split() for text in texts]
 
 
 def test_the_course_is_numbered_and_each_notebook_has_solutions():
@@ -38,8 +40,9 @@ def test_a_saved_notebook_is_small_and_its_links_lead_somewhere(path):
     notebook = nbformat.read(path, 4)
     nbformat.validate(notebook)
     assert path.stat().st_size < 250_000
+    assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")
     assert set(notebook.metadata) == {"kernelspec", "language_info"}
-    prose = re.sub(r"\$.*?\$", "", "".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown"))
+    prose = re.sub(r"\$+[^$]+\$+", "", "".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown"))
     links = re.findall(r"\]\(([^)]+)\)", prose)
     assert links and [link for link in links if not (FOLDER / link).exists()] == []
 
@@ -61,6 +64,6 @@ def test_a_notebook_and_its_exercises(path):
     assert len(exercises) >= 3
     for before, after in zip(saved.cells, notebook.cells, strict=False):
         assert shown(after) == shown(before), f"to save new outputs: python -m tests.notebook.course {path}"
-        assert after.source not in exercises or shown(after)[0].startswith("Not solved yet")
-    assert [shown(cell)[0].partition(":")[0] for cell in right] == ["Solved"] * len(exercises)
+        assert after.source not in exercises or shown(after)[0][:3] == ["Not", "solved", "yet:"]
+    assert [shown(cell)[0][0] for cell in right] == ["Solved:"] * len(exercises)
     assert [cell.outputs[0].get("ename") for cell in wrong] == ["WrongAnswer"] * len(exercises)

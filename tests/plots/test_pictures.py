@@ -34,10 +34,16 @@ def test_a_distribution_has_a_bar_for_the_missing_mass():
     assert {"does not return", "1/4", "1/2"} <= set(words(picture))
 
 
-def test_light_results_are_summed():
-    picture = pcoh.plot("min (rand 1000) 500")
+def test_many_naturals_go_on_an_axis_and_other_light_results_are_summed():
+    spikes = pcoh.plot("min (rand 1000) 500").axes[0].collections[0].get_segments()
+    assert len(spikes) == 501 and spikes[-1].tolist() == [[500, 0], [500, 0.5]]
+    picture = pcoh.plot("(min (rand 1000) 500, ())")
     assert sum(bar.get_width() for bar in picture.axes[0].patches) == pytest.approx(1)
-    assert {"500", "477 lighter results"} <= set(words(picture))
+    assert {"(500, ())", "477 more results"} <= set(words(picture))
+
+
+def test_a_function_on_a_larger_web_is_drawn_as_its_smallest_entries():
+    assert {"[0, 1] -> 1", "2"} <= set(words(pcoh.plot(r"\x: nat. x + x")))
 
 
 def test_bounds_are_drawn_and_labelled_as_bounds():
@@ -106,6 +112,28 @@ def test_convergence():
     assert line(picture, "true: limit 1") == [[n, float(pcoh.prob(program, steps=n).mass)] for n in range(13)]
 
 
+def test_a_measure_on_the_reals_has_its_density_and_its_atoms():
+    picture = pcoh.plot("max sample 0.25")
+    assert all(y == (0.25 < x < 1) for x, y in picture.axes[0].lines[0].get_xydata())
+    assert picture.axes[1].lines[0].get_xydata().tolist() == [[0.25, 0.25]] and "1/4" in words(picture)
+
+
+def test_a_posterior_is_drawn_where_it_is():
+    picture = pcoh.plot(pcoh.denote("let x = normal 0 1 in obs (normal x 1) 40; x", normalize=True))
+    assert max(picture.axes[0].lines[0].get_xydata(), key=lambda point: point[1])[0] == pytest.approx(20, abs=0.1)
+
+
+def test_a_measure_with_no_known_density_is_a_histogram_of_bounds():
+    picture = pcoh.plot("let x = sample in x + sin(x)")
+    solid = [bar for bar in picture.axes[0].patches if bar.get_fill()]
+    assert 0.95 < sum(bar.get_width() * bar.get_height() for bar in solid) <= 1 + 1e-9
+    assert "lower bound" in picture.axes[0].get_xlabel()
+
+
+def test_runs_are_labelled_as_an_estimate():
+    assert "An estimate from 50 weighted runs with seed 0" in words(pcoh.plot(pcoh.run("sample", 50)))
+
+
 def test_names_are_drawn_as_text():
     assert {"A_b", "Dé", "C⟨4E2D⟩"} <= set(words(pcoh.plot("type t = A_b | Dé | C中\nA_b <+> Dé <+> C中")))
     assert r"X = \$\x\$" in words(pcoh.plot(pcoh.model.Flat([0, 1], r"$\x$")))
@@ -115,14 +143,15 @@ def test_names_are_drawn_as_text():
     ("thing", "kind", "message"),
     [
         (Nat, None, "two or three points"),
-        (r"\x: nat. x", None, "from bool or unit"),
+        (pcoh.model.Kleisli.identity(Nat), None, "from bool or unit"),
+        ("(sample, flip)", None, "only at the type real"),
         (r"\x: nat. x", "distribution", "no distribution picture"),
         ("coin", "function", "no function picture"),
         ("coin", "pie", "no picture `pie`"),
         ("coin", "parameter", "needs one parameter"),
         ("param p, q  flip(p) && flip(q)", None, "--set"),
         (FAMILY, "iteration", "--set"),
-        (3, None, "no picture of 3"),
+        (3, None, "type int"),
     ],
 )
 def test_refusals(thing, kind, message):
@@ -146,7 +175,7 @@ def test_the_command_saves_a_picture(tmp_path, ending, start):
 def test_the_command_destroys_no_file(tmp_path):
     (file := tmp_path / "kept.svg").write_text("coin")
     for arguments in (
-        ["-e", r"\x: nat. x", "--plot", file],
+        ["-e", "coin", "--picture", "function", "--plot", file],
         [file, "--lang", "ppcf", "--plot", file],
         ["-e", "coin", "--plot", tmp_path / "missing" / "a.png"],
         ["-e", "coin", "--plot", tmp_path / "a.ppcf"],
