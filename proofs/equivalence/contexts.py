@@ -18,6 +18,7 @@ from pcoh.trampoline import Recursion, run
 _SIMPLE = 12
 _COMBINATIONS = 2000
 _RANDOM = 6
+_FEW_CALLS = 4
 _STOCK: dict[Type, tuple[str, ...]] = {NAT: ("0",), BOOL: ("true",), UNIT: ("()",)}
 _USES = {NAT: ("x + 1", "x + x"), BOOL: ("not x", "x && x")}
 _COINS = {NAT: "coin", BOOL: "flip"}
@@ -93,5 +94,6 @@ def _familiar(writer: Writer, point: Any, type: Type, taken: Collection[str]) ->
         if domain in (U(result), result.value):
             bodies.append(writer.word("force" if isinstance(domain, U) else "return", name))
             if writer.language != "cbpv" and result.value in _COINS:
-                bodies += (body.replace("x", name) for body in _USES[result.value])
+                # Squaring a probability many times over makes it too long to hold.
+                bodies += (body.replace("x", name) for body in _USES[result.value][: 1 + (len(point) <= _FEW_CALLS)])
     return [writer.word("thunk", writer.function(names, body)) for body in bodies]

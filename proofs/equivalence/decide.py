@@ -26,9 +26,12 @@ from pcoh.semantics.normal.fixpoints import Unfolding, abstract_loops, is_recurs
 from pcoh.semantics.normal.forms import Normaliser
 from pcoh.semantics.syntax import Program
 
-# The parts of the budget for a first try, and for the searches that come between it and the last one.
-_TRIAL, _SEARCH, _LAST = 30, 5, 3
+# Fractions of the budget. A state on unknowns costs several times what a concrete one does.
+_FIRST, _TRIAL, _SEARCH, _LAST = 75, 30, 12, 6
+# With no recursion the work is finite, so it may go on for this many budgets.
+_FINITE = 4
 _ROUNDS, _FEW_ROUNDS = 80, 4
+_PLAYS = 300
 _APPROXIMATIONS = 2, 5, 12
 _SMALLEST = 150
 
@@ -67,7 +70,7 @@ class _Decision:
         if self.continuous and all(map(is_observable, self.pair.cores)):
             yield from (step() for step in (self._same_term, self._laws, self._over_the_reals))
             return
-        yield solve(states // _TRIAL)
+        yield solve(states // _FIRST)
         yield self._same_term()
         if self.recursive or self.pair.is_ground:
             yield self._laws()
@@ -76,9 +79,11 @@ class _Decision:
                 with suppress(Exhausted, PcohError):
                     yield self._series(states // _TRIAL)
             yield self._generators()
+        if self.hopeful:
+            yield solve(states // _SEARCH)
         yield self._bounds() if self.pair.is_ground else self._entries()
         if self.hopeful:
-            yield solve(states // _LAST if self.recursive else states * _LAST)
+            yield solve(states // _LAST if self.recursive else states * _FINITE)
 
     def _same_term(self) -> Verdict | None:
         left, right = self.pair.programs
@@ -141,7 +146,7 @@ class _Decision:
 
     def _bounds(self) -> Verdict | None:
         with suppress(Exhausted, PcohError):
-            return self._series(self.budget.states // (2 * _SEARCH), enclosing=True) if self.hopeful else None
+            return self._series(self.budget.states // _SEARCH, enclosing=True) if self.hopeful else None
         return None
 
     def _entries(self) -> Verdict | None:
@@ -152,7 +157,7 @@ class _Decision:
                 cut = [
                     abstract_loops(core, dict.fromkeys(loops(core), Unfolding(times, 0))) for core in self.pair.cores
                 ]
-                forms = normaliser.forms(cut, self.budget.states // (2 * _SEARCH))
+                forms = normaliser.forms(cut, self.budget.states // _TRIAL)
             except (Exhausted, PcohError):
                 break
             if (verdict := self._plays(normaliser, forms, _FEW_ROUNDS)) is not None:
@@ -165,7 +170,7 @@ class _Decision:
 
     def _plays(self, normaliser: Normaliser, forms: list[Weight], rounds: int) -> Verdict | None:
         algebra = normaliser.algebra
-        algebra.limit = 2 * algebra.work + self.budget.states // 2
+        algebra.limit = algebra.work + rounds * (algebra.work // 4 + self.budget.states // _PLAYS)
         with suppress(Exhausted):
             witness = self.refuter.search(plays(algebra, forms, self.pair.cores[0], rounds))
             return witness and _distinguished(witness)

@@ -15,7 +15,7 @@ from pcoh.semantics.normal.forms import Normaliser
 
 _MOST_VARIANTS = 24
 # The part of the budget for one variant.
-_VARIANT = 6
+_VARIANT = 4
 _UNFOLDINGS = [Unfolding(0), Unfolding(1), Unfolding(0, 2), Unfolding(2), Unfolding(0, 3), Unfolding(3)]
 
 

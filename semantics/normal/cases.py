@@ -26,6 +26,8 @@ T = TypeVar("T")
 Signs: TypeAlias = frozenset[int]
 Answers: TypeAlias = tuple[tuple[Weight, Signs], ...]
 
+# What a test or an operator costs, in states.
+_COST = 12
 _ANY = frozenset({-1, 0, 1})
 _TESTS = {
     **{"equal": frozenset({0}), "unequal": frozenset({-1, 1}), "less": frozenset({-1})},
@@ -63,7 +65,7 @@ class Undecided(Exhausted):
 
 
 class Facts:
-    def __init__(self, algebra: Algebra, longest: int) -> None:
+    def __init__(self, algebra: Algebra, longest: float) -> None:
         """`longest` is the most tests that one run may make on the variables of one binder."""
         self.algebra = algebra
         self.longest = longest
@@ -80,11 +82,12 @@ class Facts:
     def operate(self, name: str, type: Type, values: Sequence[Any]) -> Any:
         forms = [v.form if isinstance(v, Symbolic) else v * ONE for v in values]
         a, b = forms[0], forms[-1]
+        self.algebra.charge(_COST)
         if name in _TESTS:
             return self.test(a - b, _TESTS[name])
         if name in _POLYNOMIAL:
             result = OPERATORS[name](*forms)
-            self.algebra.charge(10 + result.height_bits())
+            self.algebra.charge(result.height_bits())
             return self.value(result, type)
         match name:
             case "real":
@@ -170,6 +173,7 @@ class Facts:
     def _assume(self, answers: Answers, images: dict[Symbol, Weight]) -> dict[RationalFunction, Range] | None:
         """What the answers say of each base, unless they contradict each other."""
         ranges: dict[RationalFunction, Range] = {}
+        self.algebra.charge(_COST * len(answers))
         for asked, signs in answers:
             number = self.algebra.substitute(asked, images)
             if not isinstance(number, RationalFunction):

@@ -22,7 +22,8 @@ from pcoh.semantics.syntax.types import U
 # The variables that a term of a vector is summed over, and its result.
 Row: TypeAlias = tuple[tuple[Symbol, ...], Weight]
 
-_TRIAL = 30
+# The part of the budget for the form, and again for writing it down.
+_TRIAL = 15
 _LONGEST_NAME = 60
 _LONGEST_TAIL = 64
 _SIGNS = {"divide": "/", "quotient": "//", "remainder": "%"}

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import replace
+from math import inf
 from typing import Any, TypeVar
 
 from pcoh.algebra.budget import Budget, Exhausted
@@ -26,6 +27,7 @@ from pcoh.semantics.normal.algebra import Algebra
 from pcoh.semantics.normal.atoms import Kind, add_up
 from pcoh.semantics.normal.cases import Case, Facts, Symbolic
 from pcoh.semantics.normal.fixpoints import OPERATOR, is_recursive
+from pcoh.semantics.normal.guards import LARGEST_MODULUS
 from pcoh.semantics.normal.stutter import without_stutter
 from pcoh.semantics.normal.values import Draw, Shape, Values, alternatives
 from pcoh.semantics.syntax.types import BOOL, NAT, REAL, UNIT, Arrow, F, Type, U, unfold
@@ -33,9 +35,8 @@ from pcoh.trampoline import Recursion, each, run
 
 T = TypeVar("T")
 
-# In a recursive program, this many nested tables or tests on one draw are taken for a loop that does not close.
-_ENDLESS = 40
-_DEEPEST = 20_000
+# In a recursive program, this many tests on one draw are taken for a loop that does not close.
+_ENDLESS = 2 * LARGEST_MODULUS
 _TABLES_PER_STACK = 25
 # What a table, and each of its states, costs in states of a concrete machine.
 _TABLE, _STATE = 60, 4
@@ -56,7 +57,7 @@ class SymbolicMachine(Machine):
         super().__init__(flatten(program))
         self.program, self.algebra = program, algebra
         self.recursive, self.stochastic = is_recursive(program), is_stochastic(program)
-        self.facts = Facts(algebra, _ENDLESS if self.recursive else _DEEPEST)
+        self.facts = Facts(algebra, _ENDLESS if self.recursive else inf)
         # A bound method is a new object each time that it is named.
         self.unknown, self.scoped, self.resume = self._unknown, self._scoped, self._resume
         self.values = Values(self.facts, program.datatypes, depth, self.build, self.unknown)
@@ -198,8 +199,6 @@ class SymbolicMachine(Machine):
 
     def _solve(self, start: State) -> dict[Any, Weight]:
         algebra = self.algebra
-        if self._nesting > (_ENDLESS if self.recursive else _DEEPEST):
-            raise Exhausted("its calls of unknown functions nest without end")
         if self._nesting == len(self._tables):
             self._tables.append({})
         table = Table(start, memo=self._tables[self._nesting])
