@@ -18,8 +18,8 @@ from pcoh.algebra.integration.reals import ZERO, Real
 from pcoh.algebra.numbers import Number, enclosure, equal, overlap
 from pcoh.errors import PcohError
 from pcoh.model.points import Constructed, Interval, Point, order, show_point
-from pcoh.proofs.equivalence import ground
 from pcoh.proofs.equivalence.pair import Pair
+from pcoh.proofs.equivalence.series import Series
 from pcoh.proofs.equivalence.verdict import Verdict, Witness
 from pcoh.semantics.checking import check
 from pcoh.semantics.checking.composition import apply_context, merge
@@ -30,7 +30,7 @@ from pcoh.semantics.continuous.measure import Measure
 from pcoh.semantics.continuous.reduced import Reduced
 from pcoh.semantics.continuous.sampler import WeightedSampler
 from pcoh.semantics.meaning.boxes import has_interval, leaves
-from pcoh.semantics.meaning.methods import ground_meaning, is_continuous
+from pcoh.semantics.meaning.methods import is_continuous
 from pcoh.semantics.meaning.values import parts
 from pcoh.semantics.syntax import parse
 from pcoh.semantics.syntax.types import Datatypes, F, Type, constructors
@@ -41,8 +41,8 @@ _RUNS, _STEPS, _MOST_BOXES, _MOST_CONFIRMED, _MOST_LEAVES = 4000, 1000, 12, 3, 2
 def compare_measures(pair: Pair, budget: Budget) -> Verdict | str:
     """A verdict, or what stands in the way of one."""
     if pair.parameters:
-        cores = [with_coins(core) for core in pair.cores]
-        if not any(map(is_continuous, cores)) and (why := ground.proof(*(ground_meaning(c, budget) for c in cores))):
+        cores = with_coins(pair.cores[0]), with_coins(pair.cores[1])
+        if not any(map(is_continuous, cores)) and (why := Series(cores, budget, enclosing=True).proof()):
             return Verdict("equivalent", f"{why}, for all {', '.join(pair.parameters)} strictly between 0 and 1")
         return "programs over the reals are compared at given parameters only; give them values with --set"
     integrator = Integrator(budget)

@@ -100,8 +100,8 @@ class Explorer:
             else:
                 if self._recursive and tabling:
                     self._recursive = tabling = False
-                    if found := tabulated(self, start, lazy):
-                        return found
+                    if solved := tabulated(self, start, lazy):
+                        return solved
                 if cost > negligible:
                     # What is left weighs next to nothing, and is only worth some more work if that ends it.
                     meter.limit, negligible = min(meter.limit, 2 * meter.spent + meter.limit // 6), math.inf
@@ -118,7 +118,9 @@ class Explorer:
                 target = search.number(config, node, cost + _cost(weight, len(edges)))
                 out[target] = out[target] + weight if target in out else weight
         with allowance(4 * self.budget.states):
-            return {search.configs[node]: weight for node, weight in flows(search.graph, self._star).items()}
+            found = flows(search.graph, self._star)
+        # The heaviest come first, and so get most of the budget for integrals.
+        return {search.configs[node]: found[node] for node in sorted(found)}
 
     def _edges(self, search: _Search, node: int, work: int) -> Recursion[Edges]:
         config, fixed, lazy = search.configs[node], search.fixed, search.lazy

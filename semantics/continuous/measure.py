@@ -14,7 +14,7 @@ from pcoh.algebra.integration.densities import Density, density_of, is_atomless
 from pcoh.algebra.integration.integrals import Factors, Integrator
 from pcoh.algebra.integration.moments import parts_of
 from pcoh.algebra.integration.pieces import Guard, constant, guard, tidy
-from pcoh.algebra.integration.ranges import LINE, NIL, POSITIVE, UNIT, Range
+from pcoh.algebra.integration.ranges import LINE, NIL, NOTHING, POSITIVE, UNIT, Range, Ranges
 from pcoh.algebra.integration.reals import ONE, ZERO, Real, real, total
 from pcoh.algebra.numbers import INFINITY, Bounds, Number, add, divide, enclosure, is_zero, multiply, subtract
 from pcoh.errors import PcohError
@@ -67,7 +67,7 @@ class Measure(Ground):
         self.method = _METHOD
         self.results: list[Result] = []
         self.cuts: list[Cut] = []
-        self.integrator.renew()
+        self.integrator.renew(8)
         for config, weight in finals.items():
             if config.has_returned:
                 point = process.point(config.state[1])
@@ -205,7 +205,7 @@ class Measure(Ground):
         if order % 2 == 0:
             unknown = [Bounds(fmpq(), enclosure(n, 6).upper) for n in unknown]
         if not any(below):
-            return self._number(total(signed + above), add(*unknown), LINE if order % 2 else POSITIVE)
+            return self._number(total(signed + above), add(*unknown), self._moment_limits(order))
         positive, negative = (self._number(total(side), fmpq(), POSITIVE, 2) for side in (above, below))
         if positive == negative == INFINITY:
             raise Undefined(
@@ -214,6 +214,12 @@ class Measure(Ground):
         rest = self._number(total(signed), add(*unknown), LINE, 2)
         found = add(positive, multiply(fmpq(-1), negative), rest)
         return Bounds(-INFINITY, INFINITY, "the mean is not proved to exist") if found == ANY_NUMBER else found
+
+    def _moment_limits(self, order: int) -> Range:
+        values, ranges = LINE if self.cuts else NOTHING, Ranges({})
+        for result in self.results:
+            values = values.hull(ranges.of(real(result.point)))
+        return values.power(order).times(self._limits)
 
     @cached_property
     def _mean(self) -> Number:

@@ -11,7 +11,7 @@ from pcoh.algebra.integration.balls import is_generic
 from pcoh.algebra.integration.elimination import fresh
 from pcoh.algebra.integration.functions import HALF, PI, whole
 from pcoh.algebra.integration.pieces import Case
-from pcoh.algebra.integration.reals import EXPONENTIAL, NORMAL, ONE, UNIFORM, Atom, Law, Real, fraction, real
+from pcoh.algebra.integration.reals import EXPONENTIAL, NORMAL, ONE, UNIFORM, Atom, Law, Real, atom, fraction, real
 from pcoh.algebra.rational import RationalFunction
 from pcoh.errors import PcohError, Span
 from pcoh.semantics.continuous.domains import DOMAINS
@@ -52,7 +52,9 @@ class Path:
             case "equal" | "unequal":
                 return self.is_zero(a - b) == (name == "equal")
             case "multiply":
-                return plain(whole(a) * whole(b) if len(a.terms) * len(b.terms) > _LARGEST_PRODUCT else a * b)
+                if len(a.terms) * len(b.terms) > _LARGEST_PRODUCT and a.variables and b.variables:
+                    return _packed(a) * _packed(b)
+                return plain(a * b)
             case "divide":
                 return plain(f.simplified(a / b))
             case "abs":
@@ -127,6 +129,10 @@ class Path:
 
     def _draw(self, law: Law) -> Real:
         return fresh(law, self.taken).real
+
+
+def _packed(x: Real) -> Real:
+    return atom("whole", x).real if len(x.terms) > 1 else x
 
 
 def _beta(a: Real, b: Real, x: Real) -> Real:

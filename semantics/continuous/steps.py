@@ -21,6 +21,7 @@ from pcoh.semantics.continuous.process import Config, Frame, Head, Process
 Edges = list[tuple[Config, Real]]
 # What it may cost to integrate a variable out early, and the most pieces that may come of it.
 _EARLY_WORK, _MOST_PIECES = 100_000, 100
+_MOST_TESTS = 8
 
 
 class Steps:
@@ -40,6 +41,8 @@ class Steps:
 
     def of(self, config: Config, fixed: frozenset[Atom], lazy: bool) -> Edges:
         """The edges of a configuration whose head is code."""
+        if any(map(_is_tangled, config.factors)):
+            raise Exhausted("a run makes too many tests of the same normal variables for its weight to be found")
         edges: Edges = []
         for region, (path, moves) in cases(partial(self._run, config.state, self.taken(config, fixed))):
             factors, tally, weight = times(config.factors, constant(ONE, region)), config.tally, path.density
@@ -189,6 +192,12 @@ def times(factors: Factors, function: Piecewise) -> Factors:
         if part != constant():
             factors = joined(factors, part)
     return factors
+
+
+def _is_tangled(function: Piecewise) -> bool:
+    """Whether neither a closed form nor useful bounds are to be had for the integrals that following it leads to."""
+    joint = ([g for g in region if sum(x.law == NORMAL for x in g.real.variables) > 2] for region, _ in function)
+    return any(len(guards) > _MOST_TESTS for guards in joint)
 
 
 def _is_manageable(function: Piecewise) -> bool:

@@ -5,12 +5,14 @@ from typing import Any
 
 from flint import acb, arb, ctx, fmpq
 
+from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.integration.functions import derivative, expand
 from pcoh.algebra.integration.ranges import Ranges, to_fmpq
 from pcoh.algebra.integration.reals import ONE, Atom, Real
-from pcoh.algebra.integration.work import NotClosed, spend
+from pcoh.algebra.integration.work import NotClosed, allowance, spend
 
 _PRECISIONS = (64, 256, 2048)
+_WORK = 10_000
 _ENTIRE = frozenset({"variable", "exp", "sin", "cos", "erf", "whole"})
 
 
@@ -86,7 +88,12 @@ def is_generic(x: Real, derivatives: int = 2) -> bool:
     That fails for √(x²) − x, though it is not the constant 0; so neither = nor the difference of < and ≤ is ignored.
     """
     if "generic" not in x.__dict__:
-        if not (found := _is_generic(x, derivatives)) and derivatives < 2:
+        try:
+            with allowance(_WORK):
+                found = _is_generic(x, derivatives)
+        except Exhausted:
+            found = False
+        if not found and derivatives < 2:
             return False
         x.__dict__["generic"] = found
     return bool(x.__dict__["generic"])

@@ -1,6 +1,7 @@
 """Constants that are only enclosed, and expressions as the numbers that results are made of."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 from flint import arb, ctx, fmpq
@@ -10,7 +11,7 @@ from pcoh.algebra.budget import Budget
 from pcoh.algebra.integration.balls import sign
 from pcoh.algebra.integration.functions import INFINITE, expand, exponent_of, simplified
 from pcoh.algebra.integration.pieces import BITS
-from pcoh.algebra.integration.ranges import INF, LINE, NOTHING, POSITIVE, Range, Ranges
+from pcoh.algebra.integration.ranges import INF, LINE, NOTHING, POSITIVE, UNIT, Range, Ranges
 from pcoh.algebra.integration.reals import Atom, Monomial, Real, atom, real
 from pcoh.algebra.integration.subdivision import Subdivision
 from pcoh.algebra.numbers import Number, enclosure, to_sympy
@@ -87,16 +88,24 @@ def given(number: Number, name: int = 0) -> Real:
 
 def refine(x: Real, budget: Budget) -> None:
     """Narrows the enclosed integrals in x, until x has its digits or the budget is spent."""
-    loose = [a.argument for a in sorted({a for a, _ in x.nested() if isinstance(a.argument, Enclosed)})]
+    scales = {a.argument: UNIT for a in sorted({a for a, _ in x.nested() if isinstance(a.argument, Enclosed)})}
     with ctx.workprec(4 * budget.digits + 64):
-        while sum(integral.work for integral in loose) < budget.states:
-            values = Ranges({}).of(x)
-            pending = [integral for integral in loose if not integral.is_tight]
-            if not pending or (values.is_bounded and _width(values) * 10**budget.digits <= values.magnitude):
+        # What an integral's width is multiplied by, as far as that is plain to see.
+        scales |= {
+            m[0][0].argument: arb(abs(c)) for m, c in x.terms.items() if len(m) == 1 and m[0][0].argument in scales
+        }
+        widths = {integral: _width(integral.range().times(Range.of(scale))) for integral, scale in scales.items()}
+        for rounds in count():
+            pending = [integral for integral in scales if not integral.is_tight]
+            if not pending or sum(integral.work for integral in scales) >= budget.states:
                 return
-            least = min(pending, key=lambda integral: integral.work)
-            widest = max(pending, key=lambda integral: _width(integral.range()))
-            (least if 16 * len(pending) * least.work < widest.work else widest).refine()
+            if rounds % len(scales) == 0:
+                values = Ranges({}).of(x)
+                if values.is_bounded and _width(values) * 10**budget.digits <= values.magnitude:
+                    return
+            chosen = max(pending, key=widths.__getitem__) if rounds % 8 else min(pending, key=lambda i: i.work)
+            chosen.refine()
+            widths[chosen] = _width(chosen.range().times(Range.of(scales[chosen])))
 
 
 def refined_sign(x: Real, budget: Budget) -> int | None:

@@ -28,6 +28,7 @@ from pcoh.algebra.numbers import to_sympy
 
 # Where the density is taken. Its law only says that it can be any real.
 X = atom("variable", (-20, NORMAL))
+_SLOPE_WORK = 50_000
 
 
 class Stretch(NamedTuple):
@@ -86,8 +87,9 @@ def _covers(part: Stretch, lower: Real | None, upper: Real | None) -> bool:
 def is_atomless(value: Real) -> bool:
     """Whether it is proved to take no value on a set of positive measure."""
     try:
-        return any(is_generic(derivative(value, x)) for x in sorted(value.variables)[:4])
-    except NotClosed:
+        with allowance(_SLOPE_WORK):
+            return any(is_generic(derivative(value, x)) for x in sorted(value.variables)[:4])
+    except Exhausted:
         return False
 
 
@@ -95,7 +97,7 @@ def density_of(integrator: Integrator, results: Iterable[tuple[Factors, Real, Re
     """Of the sum of several images: each is that of some factors, times a weight, under a value with no atom."""
     parts: list[Stretch] = []
     try:
-        with allowance(integrator.budget.states):
+        with allowance(integrator.budget.states // 2):
             for factors, weight, value in results:
                 near = [f for f in sorted(factors, key=hash) if not value.variables.isdisjoint(variables_of(f))]
                 weight *= integrator.integral(factors.difference(near))

@@ -21,6 +21,7 @@ from pcoh.algebra.integration.pieces import (
     cases,
     constant,
     guard,
+    meet,
     piecewise,
     product,
     substituted,
@@ -40,9 +41,14 @@ def eliminate(function: Piecewise, x: Atom, signed: bool = False) -> Piecewise:
             pieces.append((region, weight))
             continue
         integrand = expand(weight * density(x), x)
+        # Guards on other variables are set aside, and met again once the cases are known.
+        around = variables_of([(frozenset(g for g in region if x in g.real.variables), weight)])
+        near = frozenset(g for g in region if g.real.variables <= around)
         try:
-            for part, (known, rest) in cases(partial(_antiderivative, integrand, x), region):
-                pieces += cases(partial(_between, integrand, known, rest, x, signed), part)
+            for part, (known, rest) in cases(partial(_antiderivative, integrand, x), near):
+                for found, value in cases(partial(_between, integrand, known, rest, x, signed), part):
+                    if (both := meet(found, region - near)) is not None:
+                        pieces.append((both, value))
         except ZeroDivisionError:
             raise NotClosed("a formula is singular") from None
     return piecewise(pieces)
@@ -93,7 +99,7 @@ def mergeable(reals: Collection[Real], variables: Collection[Atom]) -> Pair | No
 
 
 def _multiplied(reals: Collection[Real], variables: Collection[Atom]) -> Pair | None:
-    places: dict[Atom, list[tuple[int, Exponent]]] = {x: [] for x in sorted(variables) if x.law.support == (0, 1)}
+    places: dict[Atom, list[tuple[int, Exponent]]] = {x: [] for x in sorted(variables)[::-1] if x.law.support == (0, 1)}
     for place, m in enumerate(m for y in reals for m in y.terms):
         for a, e in m:
             if a in places:
@@ -109,7 +115,8 @@ def _multiplied(reals: Collection[Real], variables: Collection[Atom]) -> Pair | 
 
 
 def _summed(reals: Collection[Real], variables: Collection[Atom]) -> Pair | None:
-    slopes: dict[Atom, dict[int, Real]] = {x: {} for x in sorted(variables)}
+    # The newest variable comes first, so that one sum grows: several would multiply their pieces.
+    slopes: dict[Atom, dict[int, Real]] = {x: {} for x in sorted(variables, reverse=True)}
     for row, y in enumerate(reals):
         for m, c in y.terms.items():
             inside = [x for a, _ in m for x in a.variables if x in slopes]

@@ -270,13 +270,41 @@ def simplified(x: Real) -> Real:
 
 
 def factored(x: Real) -> Real:
-    """The same value as a product of wholes, on which ball arithmetic loses less."""
-    if len(x.terms) < 3:
-        return x
-    scale, monomial, sums = factors(x)
-    if len(sums) == 1 and sums[0][1] == 1:
-        return x
-    return math.prod((whole(summed) ** power for summed, power in sums), start=ONE.times(monomial, scale))
+    """The same value with sums factored and squares completed, at any depth, for interval arithmetic to lose less.
+
+    The result is for evaluation only: it is not in normal form.
+    """
+
+    @cache
+    def inside(a: Atom) -> Atom:
+        return atom(a.kind, walk(a.argument)) if a.depth and a.variables else a
+
+    def rebuilt(y: Real) -> Real:
+        return total(Real({tuple((inside(a), e) for a, e in m): c}) for m, c in y.terms.items())
+
+    def walk(y: Real) -> Real:
+        if len(y.terms) < 2:
+            return rebuilt(y)
+        scale, monomial, sums = (
+            factors(y) if not all(len(m) < 2 and m[0][1] == 1 for m in y.terms if m) else (1, (), [])
+        )
+        if not sums or (len(sums) == 1 and sums[0][1] == 1 and not monomial):
+            return _with_squares(rebuilt(y))
+        powers = [(inside(a), e) for a, e in monomial] + [
+            (atom("whole", _with_squares(rebuilt(s))), k) for s, k in sums
+        ]
+        return Real({tuple(powers): fmpq(scale)})
+
+    return walk(x)
+
+
+def _with_squares(x: Real) -> Real:
+    for v in x.atoms:
+        a, b = x.terms.get(((v, 2),)), x.terms.get(((v, 1),))
+        if v.kind == "variable" and a and b:
+            square = Real({((atom("whole", v.real + b / (2 * a)), 2),): a})
+            x = x - Real({((v, 2),): a, ((v, 1),): b, (): b * b / (4 * a)}) + square
+    return x
 
 
 def density(x: Atom) -> Real:

@@ -63,11 +63,11 @@ class Integrator:
         self.left = budget.states // 2
         self._known: dict[tuple[Piecewise, bool], Real] = {}
 
-    def renew(self) -> None:
-        self.left = self.budget.states // 2
+    def renew(self, share: int = 2) -> None:
+        self.left = self.budget.states // share
 
     def reduced(self, function: Piecewise, kept: frozenset[Atom] = frozenset(), signed: bool = False) -> Piecewise:
-        if self.left < -self.budget.states // 4:
+        if self.left < -self.budget.states // 10:
             return function
         with allowance(max(self.left * 3 // 4, self.budget.states // 300)) as meter:
             found = closest(function, kept, signed)

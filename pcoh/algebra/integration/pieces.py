@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 from flint import ctx
 
 from pcoh.algebra.integration.balls import is_generic, sign
-from pcoh.algebra.integration.functions import expand, factored, substitute
+from pcoh.algebra.integration.functions import factored, substitute
 from pcoh.algebra.integration.ranges import Range, Ranges, support
 from pcoh.algebra.integration.reals import ONE, ZERO, Atom, Real, real
 from pcoh.algebra.integration.work import NotClosed, spend
@@ -40,9 +40,11 @@ EVERYWHERE: Region = frozenset()
 
 
 def guard(x: Real, strict: bool = True) -> Guard:
-    if len(x.terms) == 1:
-        x = expand(x)
     rest = x.split(signed=False)[2]
+    if len(rest.terms) == 1:
+        ((monomial, side),) = rest.terms.items()
+        if [(a.kind, e) for a, e in monomial] == [("whole", 1)]:
+            return guard(monomial[0][0].argument * side, strict)
     return Guard(rest, strict or is_generic(rest))
 
 

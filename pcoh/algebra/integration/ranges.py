@@ -153,7 +153,7 @@ class Ranges:
     def of(self, x: Real) -> Range:
         result = None
         for monomial, coefficient in x.terms.items():
-            spend(2 + 2 * len(monomial))
+            spend(2 + 3 * len(monomial))
             product, exponent = UNIT_RANGE, None
             for a, e in monomial:
                 if a.kind == "exp":

@@ -24,7 +24,7 @@ from pcoh.algebra.integration.work import NotClosed, spend
 
 # Everything that walks an expression recurses on the nesting of its atoms, and on nothing else.
 DEEPEST = 40
-_LONGEST_POWER = 1 << 22
+_LONGEST_NUMBER = 1 << 20
 _SMOOTH_BITS = 16
 
 Exponent: TypeAlias = int | Fraction
@@ -122,6 +122,11 @@ class Real:
     def depth(self) -> int:
         return max((a.depth for a in self.atoms), default=0)
 
+    @property
+    def _slowness(self) -> int:
+        """What its exponents add to the work on its terms, going by the first: Python's fractions are slow."""
+        return len(self.terms) * sum(e.__class__ is not int for _, e in next(iter(self.terms), ()))
+
     @cached_property
     def _digest(self) -> int:
         # Doubled, because Python gives -1 and -2 one hash.
@@ -186,7 +191,10 @@ class Real:
 
     def times(self, monomial: Monomial, coefficient: fmpq = _ONE) -> Real:
         """The product with a monomial, whose bases cancel before they are expanded."""
-        spend(len(self.terms) * (1 + len(monomial) // 4 + (coefficient.height_bits() >> 11)))
+        if (bits := coefficient.height_bits()) > _LONGEST_NUMBER:
+            raise Exhausted(f"a number grew past {_LONGEST_NUMBER:,} bits")
+        spend(len(self.terms) * (1 + len(monomial) // 4 + (bits >> 11) + (bits >> 13) ** 2))
+        spend(self._slowness)
         if not monomial:
             return Real({m: c * coefficient for m, c in self.terms.items()})
         terms, expanded = {}, []
@@ -249,7 +257,7 @@ class Real:
     def collect(self, x: Atom) -> dict[Monomial, Real]:
         """The coefficient of each monomial that depends on x, and of the empty one."""
         found: dict[Monomial, dict[Monomial, fmpq]] = {}
-        spend(len(self.terms))
+        spend(len(self.terms) + self._slowness)
         for m, c in self.terms.items():
             inner = tuple(power for power in m if x in power[0].variables)
             found.setdefault(inner, {})[tuple(p for p in m if x not in p[0].variables) if inner else m] = c
@@ -286,7 +294,7 @@ def total(reals: Iterable[Real]) -> Real:
             terms = dict(addend.terms)
             spend(len(terms) >> 5)
             continue
-        spend(1 + len(addend.terms) // 2)
+        spend(1 + (len(addend.terms) + addend._slowness) // 2)
         for m, c in addend.terms.items():
             if m not in terms:
                 terms[m] = c
@@ -314,8 +322,8 @@ def primes(value: fmpq) -> Iterator[tuple[int, int]]:
 
 
 def _rational_power(value: fmpq, exponent: Exponent) -> Real:
-    if abs(value) != 1 and value.height_bits() * max(exponent, -exponent) > _LONGEST_POWER:
-        raise Exhausted(f"a number grew past {_LONGEST_POWER:,} bits")
+    if abs(value) != 1 and value.height_bits() * max(exponent, -exponent) > _LONGEST_NUMBER:
+        raise Exhausted(f"a number grew past {_LONGEST_NUMBER:,} bits")
     if exponent.denominator == 1:
         return real(value ** (int(exponent) % 2 if abs(value) == 1 else int(exponent)))
     return term(tuple((atom("base", real(p)), k * exponent) for p, k in primes(value)))

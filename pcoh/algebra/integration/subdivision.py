@@ -32,7 +32,7 @@ _UNLIMITED = 1 << 62
 class _Box:
     ends: tuple[Range, ...]
     cuts: tuple[int, ...]
-    guards: list[Guard]  # those not yet decided
+    guards: list[tuple[Guard, Real]]  # those not yet decided, each with the form in which it is evaluated
     value: Range = NOTHING
     axis: int = 0  # the next to cut
     error: arb | None = None  # of a quadrature whose sum is still to be taken
@@ -58,7 +58,13 @@ class Subdivision:
         self._heap: list[tuple[arb, int, _Box]] = []
         self.bounds = LINE
         with ctx.workprec(self.bits), allowance(_UNLIMITED):
-            self._add(_Box(tuple(map(support, self.axes)), (0,) * len(self.axes), in_order(region)))
+            self._add(
+                _Box(
+                    tuple(map(support, self.axes)),
+                    (0,) * len(self.axes),
+                    [(g, factored(g.real)) for g in in_order(region)],
+                )
+            )
             self._total()
 
     @property
@@ -93,12 +99,12 @@ class Subdivision:
         spend(12)
         ends = dict(zip(self.axes, box.ends, strict=True))
         ranges, undecided = Ranges(ends), []
-        for guard in box.guards:
-            truth = guard.truth(ranges.of(guard.real))
+        for guard, form in box.guards:
+            truth = guard.truth(ranges.of(form))
             if truth is False:
                 return
             if truth is None:
-                undecided.append(guard)
+                undecided.append((guard, form))
         box.guards = undecided
         measure = Range(UNIT, UNIT)
         for x, interval in ends.items():
@@ -124,7 +130,7 @@ class Subdivision:
     def _axis(self, box: _Box, values: Range) -> int:
         """The axis that has been cut least, among those that matter; an unbounded one gets more turns."""
         steady = values.is_bounded and (values.upper - values.lower) * 2 <= values.magnitude
-        relevant = frozenset().union(*(g.real.variables for g in box.guards))
+        relevant = frozenset().union(*(g.real.variables for g, _ in box.guards))
         if not (relevant and steady):
             relevant |= self.weight.variables
         turns = [
@@ -154,7 +160,7 @@ class Subdivision:
         error = sum(errors, NIL).upper()
         if width is not None and not error * 2 ** (2 + len(self.axes)) < width:
             return width
-        spend(nodes ** len(self.axes) * self.size // 3)
+        spend(nodes ** len(self.axes) * self.size * 2 // 3)
         box.error, box.axis = error, errors.index(max(errors))
         return 2 * error
 
