@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from sympy import Rational
 
 import pcoh
+from benchmarks.networks import SHAPES, chain, tree, written
 from pcoh.algebra.numbers import overlap
 from pcoh.api.subject import Subject
 from pcoh.semantics.compiler import reordering, width
 from pcoh.semantics.compiler.flatten import flatten
 from pcoh.semantics.compiler.reordering import nesting, opening
-from tests.semantics.compiler.networks import SHAPES, chain, tree, written
 from tests.semantics.compiler.test_compiler import table_of
 from tests.strategies import LANGUAGES, programs
 
