@@ -8,6 +8,7 @@ from flint import fmpq
 
 from pcoh.algebra.budget import Budget, Exhausted
 from pcoh.algebra.chains.distribution import Distribution
+from pcoh.algebra.chains.table import _no_collection
 from pcoh.algebra.numbers import NoClosedForm
 from pcoh.algebra.rational import sign
 from pcoh.semantics.compiler import core as c
@@ -18,13 +19,13 @@ from pcoh.semantics.meaning.values import Points
 from pcoh.semantics.unbounded.flow import Flow
 
 if TYPE_CHECKING:
+    from pcoh.semantics.unbounded.grammar import Node
     from pcoh.semantics.unbounded.search import Search
 
 _FIRST_TURN = 2000
-# Unless the program looks like a count, the symbolic search gets this fraction of the plain table's work; and when the
-# plain table has failed, this fraction of the budget.
-_SMALL_SHARE = 16
-_LAST_SHARE = 3
+# The symbolic search gets a fraction of the plain table's work: the larger if the program counts, or in the end.
+_LARGE_SHARE = 8
+_SMALL_SHARE = 32
 
 
 def is_stochastic(program: c.Core) -> bool:
@@ -41,7 +42,7 @@ def _may_gain(effect: c.Effect) -> bool:
 
 
 def is_continuous(program: c.Core) -> bool:
-    return any(effect.name not in ("flip", "rand", "weigh", "score") for effect in program.effects)
+    return not program.is_discrete
 
 
 def ground_meaning(program: c.Core, budget: Budget, enclosing: bool = True) -> Ground:
@@ -53,7 +54,8 @@ def ground_meaning(program: c.Core, budget: Budget, enclosing: bool = True) -> G
     stochastic = is_stochastic(program)
     with explained(enclosing):
         try:
-            return _exactly(program, budget, stochastic, enclosing)
+            with _no_collection():
+                return _exactly(program, budget, enclosing)
         except Exhausted as stop:
             if not enclosing or isinstance(stop, NoClosedForm):
                 raise
@@ -66,29 +68,35 @@ def ground_meaning(program: c.Core, budget: Budget, enclosing: bool = True) -> G
     return ground
 
 
-def _exactly(program: c.Core, budget: Budget, stochastic: bool, explains: bool) -> Ground:
+def _exactly(program: c.Core, budget: Budget, explains: bool) -> Ground:
     """The plain table and the symbolic search take turns, each twice as long as the last, until one of them closes."""
-    machine = Machine(flatten(program))
-    table = machine.table(machine.start())
-    symbolic = _Symbolic(program, machine, budget)
-    states, reason = min(_FIRST_TURN, budget.states), ""
+    machine, stochastic = Machine(flatten(program)), is_stochastic(program)
+    table, symbolic = machine.table(machine.start()), _Symbolic(program, machine, budget)
+    states, reason, summarised = min(_FIRST_TURN, budget.states), "", None
     while True:
         try:
-            if not reason and table.explore(states):
+            if not reason and table.explore(min(states, budget.states - symbolic.borrowed)):
                 return Ground(by_point(table.solve(budget.digits, stochastic)))
+        except NoClosedForm:
+            raise
         except Exhausted as stop:
-            if isinstance(stop, NoClosedForm):
-                raise
             reason = str(stop)
-        if ground := symbolic.turn(states, table.recursive, stochastic, explains):
-            return ground
+        if not summarised and (root := symbolic.turn(states, table.recursive)):
+            from pcoh.semantics.unbounded.meaning import Unbounded
+
+            summarised, symbolic.borrowed = Unbounded(symbolic.search, root, budget, stochastic, explains), 0
+            if not summarised.is_bulky():
+                return summarised
         if states == budget.states:
-            raise Exhausted((reason or table.reason(states)) + symbolic.reason)
+            if summarised:
+                return summarised
+            reason = reason or f"the program does not close within {states:,} states"
+            raise Exhausted(f"{reason}, and {symbolic.reason}" if symbolic.reason else reason)
         states = min(2 * states, budget.states)
 
 
 class _Symbolic:
-    """The symbolic search, which is not even loaded for a program whose values cannot grow."""
+    """The turns of the symbolic search, which is not even loaded for a program whose values cannot grow."""
 
     def __init__(self, program: c.Core, machine: Machine, budget: Budget) -> None:
         self.program = program
@@ -96,6 +104,8 @@ class _Symbolic:
         self.budget = budget
         self.reason = ""
         self.stopped = False
+        # The states that it has taken from the plain table.
+        self.borrowed = 0
 
     @cached_property
     def flow(self) -> Flow:
@@ -107,25 +117,22 @@ class _Symbolic:
 
         return Search(self.program)
 
-    def turn(self, states: int, recursive: bool, stochastic: bool, explains: bool) -> Ground | None:
+    def turn(self, states: int, recursive: bool) -> "Node | None":
         """Goes on for its share of the `states` that the plain table has had, which may have met `recursive` calls."""
         if self.stopped or not self.flow.grows:
             return None
-        most = self.budget.states // _LAST_SHARE
-        share = states if self.flow.counts else states // _SMALL_SHARE
-        if states == self.budget.states or (self.flow.counts and recursive and self.search.work):
-            share = most
-        self.reason = ", and no summary of its counters and stacks was found"
+        share = states // (_LARGE_SHARE if self.flow.counts or states == self.budget.states else _SMALL_SHARE)
+        # A count that goes round a cycle of calls all but proves that the plain table is infinite.
+        borrows = self.flow.counts and recursive and states > _FIRST_TURN
         try:
-            root = self.search.explore(self.search.start, max(min(share, most), min(states, _FIRST_TURN)))
+            self.reason = "no finite summary of its counters and stacks was found"
+            share = self.budget.states // 2 if borrows else max(share, min(states, _FIRST_TURN))
+            return self.search.explore(self.search.start, share)
         except Exhausted as stop:
-            self.stopped, self.reason = True, f", and {stop}"
+            self.stopped, self.reason = True, str(stop)
             return None
-        if root is None:
-            return None
-        from pcoh.semantics.unbounded.meaning import Unbounded
-
-        return Unbounded(self.search, root, self.budget, stochastic, explains)
+        finally:
+            self.borrowed = min(self.search.work, self.budget.states // 2) if borrows else 0
 
 
 def by_point(distribution: Distribution) -> Distribution:

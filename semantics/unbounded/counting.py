@@ -25,6 +25,7 @@ Z = Symbol("z", "indeterminate")
 # Past these sizes a closed form is too long to read, and takes far longer to find than anything that it would tell.
 _LARGEST_CYCLE = 40
 _LARGEST_FORMULA = 2000
+_HIGHEST_POWER = 100_000
 _MOST_MONOMIALS = 300_000
 
 # A positive weight, a power of z, and the unknowns that they multiply.
@@ -52,8 +53,9 @@ class Counting:
             for i in component:
                 for _, power, unknowns in self.equations[i]:
                     outer = [degrees[j] for j in unknowns if j in degrees]
-                    highest = max(highest, power + sum(outer))
-                    pumps |= len(outer) < len(unknowns) and power + sum(outer) > 0
+                    degree = math.inf if math.inf in outer else power + sum(outer)
+                    highest = max(highest, degree)
+                    pumps |= len(outer) < len(unknowns) and degree > 0
                     branches |= len(outer) + 1 < len(unknowns)
             degrees.update(dict.fromkeys(component, math.inf if pumps or (branches and highest) else highest))
         return degrees
@@ -87,7 +89,7 @@ class Counting:
                 yield from [()] * (total == 0)
                 return
             first, rest = unknowns[0], unknowns[1:]
-            spare = sum(degrees[j] for j in rest)
+            spare = sum(min(total, degrees[j]) for j in rest)
             for k in range(int(max(0, total - spare)), int(min(total, degrees[first])) + 1):
                 for others in shares(total - k, rest):
                     yield (k * size + first, *others)
@@ -112,6 +114,8 @@ class Counting:
         if max(cycles, default=0) > _LARGEST_CYCLE or sum(cycles) > _LARGEST_FORMULA:
             return None
         if any(s.name == Z.name for s in symbols_of(term[0] for terms in self.equations for term in terms)):
+            return None
+        if any(power > _HIGHEST_POWER for terms in self.equations for _, power, _ in terms):
             return None
         z = RationalFunction.of(Z)
         system = System([[(w * z**power, unknowns) for w, power, unknowns in terms] for terms in self.equations])

@@ -51,7 +51,7 @@ def counted(values: Sequence[Any], factors: Sequence[int], draws: Iterable[Draw]
 
 
 def equations(wanted: Sequence[Hashable], given: dict[Hashable, list[Rule]], limit: int) -> Counting:
-    """The equations of the `wanted` unknowns, which come first. `given` has the rules of those that are no grammar's."""
+    """The equations of the `wanted` unknowns, which come first. `given` has the rules of any extra ones."""
     numbers = {key: number for number, key in enumerate(wanted)}
     keys = list(wanted)
     # An unknown that is a multiple of another, or a constant, is written out where it is used.
@@ -73,7 +73,10 @@ def equations(wanted: Sequence[Hashable], given: dict[Hashable, list[Rule]], lim
                 numbers.setdefault(key, len(keys))
                 if numbers[key] == len(keys):
                     keys.append(key)
-                aliases[key] = (ONE, 0, (numbers[key],))
+                if len(own) == 1 and numbers[key] >= len(wanted):
+                    # A large power of z moves outwards, where it costs a series nothing.
+                    rules[key] = [(own[0][0], 0, own[0][2])]
+                aliases[key] = (ONE, own[0][1] - rules[key][0][1], (numbers[key],))
             elif not own[0][2]:
                 aliases[key] = own[0]
             else:

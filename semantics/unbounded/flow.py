@@ -24,7 +24,8 @@ class Slot:
     """The places on one cycle of the flow, or one place that is on none.
 
     A slot is `unbounded` if it is on or after a cycle that makes values larger, and `growing` if it is on one that
-    passes through an argument or a field. The search learns the rest: steps look at the first `width` units or constructors, and at the residue modulo `stride`.
+    passes through an argument or a field. The search learns the rest: steps look at the first `width` units or
+    constructors, and at the residue modulo `stride`.
     """
 
     growing: bool = False

@@ -23,8 +23,9 @@ RESULTS = "results"
 class Listing:
     """A production has values with draws in them, the draws, and the unknowns that weigh it."""
 
-    def __init__(self, machine: SymbolicMachine, results: list[tuple[Any, list[Draw]]]) -> None:
+    def __init__(self, machine: SymbolicMachine, grammar: Grammar, results: list[tuple[Any, list[Draw]]]) -> None:
         self._machine = machine
+        self._grammar = grammar
         self._sizes: dict[Cell, int] = {}
         self._productions: dict[Any, list[tuple[tuple[Any, ...], list[Draw], tuple[Hashable, ...]]]] = {
             RESULTS: [((value,), draws, ()) for value, draws in results]
@@ -42,7 +43,8 @@ class Listing:
     def _sources(self, source: Nonterminal | str) -> list[Nonterminal]:
         if isinstance(source, Nonterminal):
             self._productions[source] = [
-                (final.parts, _draws(final.parts), (Path(source.node, final),)) for final in Grammar().finals(source)
+                (final.parts, _draws(final.parts), (Path(source.node, final),))
+                for final in self._grammar.finals(source)
             ]
         return [origin for _, draws, _ in self._productions[source] for origin, _ in draws]
 
@@ -55,7 +57,7 @@ class Listing:
                     yield (x.origin, x.part), value not in (x, Affine(0, ((x, 1),)))
 
     def rules(self, bound: float, limit: int) -> tuple[list[Any], dict[Hashable, list[Rule]]]:
-        """The results of size at most `bound`, and LARGE if there are others. Each is the unknown (RESULTS, (value,))."""
+        """The results up to size `bound`, and LARGE for any others. Each has the unknown (RESULTS, (value,))."""
         found: dict[Any, list[tuple[Any, ...]]] = {source: [] for source in self._productions}
         rules: dict[Hashable, list[Rule]] = {}
         done: dict[tuple[Any, int], list[int]] = {}

@@ -32,7 +32,9 @@ from pcoh.trampoline import Recursion, each, run
 FIRST_TERMS = 10
 # How much work, in terms of equations, the search for the first few outcomes may take.
 _FIRST_WORK = 200_000
+_FIRST_TERM_WORK = 100
 _FIRST_RULES = 5_000
+_BULK = 5_000_000
 _LARGEST_FIRST = 64
 _UNLISTED = "only the first outcomes are listed; ask for any other with --at"
 
@@ -46,6 +48,7 @@ class Unbounded(Ground):
     def __init__(self, search: Search, root: Node, budget: Budget, stochastic: bool, explains: bool) -> None:
         """If it `explains`, a question that cannot be answered is an error for the user, rather than Exhausted."""
         self._search = search
+        self._grammar = search.grammar
         self._results = self._results_of(root)
         self._budget = budget
         self._stochastic = stochastic
@@ -108,12 +111,27 @@ class Unbounded(Ground):
             while True:
                 found = self._series.first(self._series.lowest + span)
                 span += max(FIRST_TERMS - len(found), span // 4) if found else span
-                if len(found) >= FIRST_TERMS or span * counting.size > _FIRST_WORK:
+                if len(found) >= FIRST_TERMS or span * (counting.size + _FIRST_TERM_WORK) > _FIRST_WORK:
                     return (dict(islice(found.items(), FIRST_TERMS)), False) if found else None
         return None
 
+    @cached_property
+    def _listing(self) -> Listing:
+        return Listing(self._search.machine, self._grammar, self._results)
+
+    def is_bulky(self) -> bool:
+        """Whether it has finitely many outcomes, but so many that a plain table may list them better."""
+        if self._counting:
+            return self._counting.degree() < math.inf and self._counting.degree() * self._counting.size > _BULK
+        try:
+            if self._listing.finite:
+                self._listing.rules(math.inf, _FIRST_RULES + len(self._results))
+        except Exhausted:
+            return True
+        return False
+
     def _listed(self) -> tuple[dict[Any, Number], bool]:
-        listing = Listing(self._search.machine, self._results)
+        listing = self._listing
         values: list[Any] = [LARGE]
         rules: dict[Hashable, list[Rule]] = {}
         if listing.finite:

@@ -120,7 +120,7 @@ class Search:
         found = variables(state)
         if len(found) > _MOST_VARIABLES:
             raise TooLarge
-        self._work += 2 * len(found)
+        self._work += 4 * len(found)
         owned = list(dict.fromkeys(x[:2] for x in found if x.is_drawn or x.origin is GUESS))
         if any(serial != position for position, (_, serial) in enumerate(owned)):
             serials = {draw: position for position, draw in enumerate(owned)}
@@ -345,7 +345,11 @@ class Search:
             return None
         table = Table(start, self._memo)
         try:
-            weights = table.rational() if table.explore(states) else None
+            # A cycle of calls is for the grammar to solve, so there is no point in going on past one.
+            while not (whole := table.explore(min(states, 2 * table.work + 1))) and table.work <= states:
+                if table.recursive:
+                    break
+            weights = table.rational() if whole else None
         except Exhausted:
             weights = None
         table.release()

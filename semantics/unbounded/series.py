@@ -55,8 +55,8 @@ class Series:
         found: Sequence[Number]
         if self._recurrence is None:
             found = self._solved(powers)
-        elif powers[-1] == self._counting.degree() and (whole := _polynomial(self._counting, self._recurrence)):
-            found = whole.coeffs()
+        elif (whole := _polynomial(self._counting, self._recurrence)) is not None:
+            found = whole.coeffs()[: len(powers)]
         else:
             found = self._recurrence.first(powers[-1])
         return {n: weight for n, weight in enumerate(found, self.lowest) if not is_zero(weight)}
