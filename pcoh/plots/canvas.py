@@ -16,7 +16,7 @@ from pcoh.errors import PcohError, abridged, harmless
 
 BLUE, ORANGE, RED, GREY, INK = "#4c78a8", "#f58518", "#d1434b", "#9a9a9a", "#222222"
 COLOURS = (BLUE, ORANGE, "#54a24b", "#b279a2", "#72b7b2", "#9d755d")
-_SAVED_DPI = 144
+_SAVED_DPI, _MOST_PIXELS, _LONGEST_SIDE = 144, 40_000_000, 30_000
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LARGEST = 10**300
 
@@ -42,10 +42,16 @@ class Picture(Figure):
             raise PcohError(f"a picture's file ends in .png, .svg or .pdf, and `{abridged(str(path))}` does not")
         try:
             with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-                self.savefig(draft := Path(folder, "picture"), format=ending, dpi=_SAVED_DPI, bbox_inches="tight")
+                self.savefig(
+                    draft := Path(folder, "picture"), format=ending, dpi=self._dpi_that_fits(), bbox_inches="tight"
+                )
                 draft.replace(target)
         except OSError as error:
             raise PcohError(f"cannot write `{abridged(str(path))}`: {error.strerror}") from None
+
+    def _dpi_that_fits(self) -> float:
+        width, height = self.get_size_inches()
+        return float(min(_SAVED_DPI, (_MOST_PIXELS / width / height) ** 0.5, _LONGEST_SIDE / max(width, height)))
 
     def __repr__(self) -> str:
         return f"<a picture of {self.description}>"
@@ -53,10 +59,10 @@ class Picture(Figure):
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         """With a palette, which makes a saved notebook a third of the size."""
         full, small = io.BytesIO(), io.BytesIO()
-        self.savefig(full, format="png", dpi=_SAVED_DPI, bbox_inches="tight")
+        self.savefig(full, format="png", dpi=self._dpi_that_fits(), bbox_inches="tight")
         image = Image.open(full).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
         image.save(small, "png")
-        return small.getvalue(), {"width": image.width * self.screen_dpi // _SAVED_DPI}
+        return small.getvalue(), {"width": round(image.width * self.screen_dpi / self._dpi_that_fits())}
 
 
 def legible(text: str, longest: int = 60) -> str:

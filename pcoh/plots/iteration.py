@@ -55,7 +55,8 @@ def iteration(equations: Equations, steps: int | None = None) -> Picture:
 
 def _staircase(axes: Any, system: System, iterates: list[float], least: Number) -> None:
     x = fmpq_poly([0, 1])
-    f = sum((fmpq_poly([weight]) * x ** len(factors) for weight, factors in system.equations[0]), fmpq_poly())
+    monomials: list[Any] = system.equations[0]
+    f = sum((weight * x ** len(factors) for weight, factors in monomials), fmpq_poly())
     start = ends(least)[1]
     others = [root for root in sorted(roots((f - x).numer())) if root > 0][1:] if start < inf else []
     far = max([1, *(ends(root)[0] for root in [least, *others] if ends(root)[0] <= max(_FARTHEST, start) < inf)])
