@@ -146,7 +146,8 @@ class Writer:
         domains, result = c.signature(type)
         assert isinstance(result, F)
         names = [self.name("x") for _ in domains]
-        steps, last, left = list[Step](), "omega", 1 + fmpq()
+        steps, last = list[Step](), "omega"
+        left: Weight = fmpq(1)
         for index, (point, weight) in enumerate(options):
             tests: list[Step] = []
             for name, domain in zip(names, domains, strict=True):

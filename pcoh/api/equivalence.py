@@ -31,15 +31,15 @@ class Equivalence(Shown):
 
     @property
     def coefficients(self) -> tuple[Any, ...] | None:
-        return (witness := self._found.witness) and tuple(map(to_sympy, witness.coefficients))
+        return tuple(map(to_sympy, witness.coefficients)) if (witness := self._found.witness) else None
 
     @property
     def probabilities(self) -> tuple[Any, ...] | None:
-        return (witness := self._found.witness) and tuple(map(to_sympy, witness.probabilities))
+        return tuple(map(to_sympy, witness.probabilities)) if (witness := self._found.witness) else None
 
     @property
     def set(self) -> dict[str, Any] | None:
-        return (witness := self._found.witness) and {name: to_sympy(value) for name, value in witness.set}
+        return {name: to_sympy(value) for name, value in witness.set} if (witness := self._found.witness) else None
 
     def __bool__(self) -> bool:
         if self.verdict == "unknown":

@@ -78,7 +78,7 @@ class FunctionDenotation(Result):
     @property
     def normal_form(self) -> Mapping[str, Any] | None:
         """For the text of each result, its weight as a formula in the values of unknown functions; or None."""
-        return self._normal_form and MappingProxyType(self._normal_form.outcomes)
+        return MappingProxyType(self._normal_form.outcomes) if self._normal_form else None
 
     def _with_normal_form(self, report: Report) -> Report:
         if not (form := self._normal_form):

@@ -115,7 +115,8 @@ def equiv(options: Namespace) -> Output:
 
 
 def testing(options: Namespace) -> Output:
-    terms = entry.testing_terms(*_programs(options, 1), options.at)
+    [program] = _programs(options, 1)
+    terms = entry.testing_terms(program, options.at)
     texts = {name: str(getattr(terms, name)) for name in ("play", "test") if options.only in (None, name)}
     if options.json:
         return json.dumps(texts, indent=2, ensure_ascii=False), 0

@@ -20,8 +20,8 @@ _COMBINATIONS = 2000
 _RANDOM = 6
 _FEW_CALLS = 4
 _STOCK: dict[Type, tuple[str, ...]] = {NAT: ("0",), BOOL: ("true",), UNIT: ("()",)}
-_USES = {NAT: ("x + 1", "x + x"), BOOL: ("not x", "x && x")}
-_COINS = {NAT: "coin", BOOL: "flip"}
+_USES: dict[Type, tuple[str, ...]] = {NAT: ("x + 1", "x + x"), BOOL: ("not x", "x && x")}
+_COINS: dict[Type, str] = {NAT: "coin", BOOL: "flip"}
 
 
 def contexts(

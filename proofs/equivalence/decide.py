@@ -119,9 +119,8 @@ class _Decision:
         for side in 1, 2:
             try:
                 forms = normaliser.forms(self.pair.cores[:side], states)
-            except (Exhausted, PcohError) as stop:
-                why = stop.message if isinstance(stop, PcohError) else stop
-                self.obstacle = f"the {('left', 'right')[side - 1]} term has no normal form: {why}"
+            except Exhausted as stop:
+                self.obstacle = f"the {('left', 'right')[side - 1]} term has no normal form: {stop}"
                 self.hopeful = normaliser.algebra.work > normaliser.algebra.limit
                 return None
         if forms[0] == forms[1]:
@@ -165,7 +164,7 @@ class _Decision:
         # The points of a type with reals cannot be listed.
         with suppress(PcohError):
             witness = self.refuter.search(islice(self.refuter.functions[0].space.web, _SMALLEST))
-            return witness and _distinguished(witness)
+            return _distinguished(witness) if witness else None
         return None
 
     def _plays(self, normaliser: Normaliser, forms: list[Weight], rounds: int) -> Verdict | None:
@@ -173,7 +172,7 @@ class _Decision:
         algebra.limit = algebra.work + rounds * (algebra.work // 4 + self.budget.states // _PLAYS)
         with suppress(Exhausted):
             witness = self.refuter.search(plays(algebra, forms, self.pair.cores[0], rounds))
-            return witness and _distinguished(witness)
+            return _distinguished(witness) if witness else None
         return None
 
     def _equivalent(self, reason: str) -> Verdict:

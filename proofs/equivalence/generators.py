@@ -62,10 +62,11 @@ class Generators:
         with suppress(Exhausted):
             ground = ground_meaning(program, self.budget, enclosing=False)
             outcomes = ground.distribution.outcomes
-            if ground.distribution.complete and all(isinstance(n, fmpq | RationalFunction) for n in outcomes.values()):
+            vector = {point: n for point, n in outcomes.items() if isinstance(n, fmpq | RationalFunction)}
+            if ground.distribution.complete and len(vector) == len(outcomes):
                 given = c.Variable("x", U(type))
                 identity = c.Definition("main", Arrow(given.type, type), c.Lambda(given, c.Force(given)))
-                return apply(replace(program, main=identity), [outcomes])
+                return apply(replace(program, main=identity), [vector])
             if type == F(NAT) and (function := ground.generating_function()) is not None:
                 self.functions.append(function)
                 index = next((i for i, other in enumerate(self.functions) if equal(function, other)), None)

@@ -20,7 +20,7 @@ from pcoh.algebra.numbers import add, multiply, subtract
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight
 from pcoh.algebra.signs import coefficients_in
 from pcoh.errors import PcohError
-from pcoh.model.points import Constructed, Multiset, Point, size
+from pcoh.model.points import Arrow, Constructed, Multiset, Point, size
 from pcoh.semantics.compiler import core as c
 from pcoh.semantics.meaning.application import space
 from pcoh.semantics.meaning.function import join
@@ -35,8 +35,22 @@ Scope: TypeAlias = dict[Symbol, Any]
 
 _BATCH = 12
 _TRIES = 30
+# A point with more variety than this waits, in case a simpler one turns up.
+_FEW = 3
 # How likely a multiset is to be empty, and to get one more element.
-_STYLES = (1, 0), (0, 0), (1, 0.5), (0, 0.5), (0.7, 0), (0.3, 0.5), (1, 0), (0.8, 0.8), (0.9, 0), (0, 0.8), (0.5, 0.3)
+_STYLES: tuple[tuple[float, float], ...] = (
+    (1, 0),
+    (0, 0),
+    (1, 0.5),
+    (0, 0.5),
+    (0.7, 0),
+    (0.3, 0.5),
+    (1, 0),
+    (0.8, 0.8),
+    (0.9, 0),
+    (0, 0.8),
+    (0.5, 0.3),
+)
 
 
 @dataclass
@@ -67,14 +81,25 @@ class _Impossible(Exception):
 
 
 def plays(algebra: Algebra, forms: list[Weight], program: c.Core, rounds: int) -> Iterator[Point]:
-    """Points, in batches that are each sorted by size. Raises Exhausted when the algebra's budget is spent."""
+    """Points, the simpler ones first. Raises Exhausted when the algebra's budget is spent."""
     sampler = _Sampler(algebra, program)
+    waiting: list[Point] = []
     for round in range(rounds):
-        batch = []
         for attempt in range(round * _BATCH, (round + 1) * _BATCH):
             with suppress(_Impossible):
-                batch.append(sampler.sample(*forms, attempt))
-        yield from sorted(batch, key=size)
+                waiting.append(sampler.sample(forms[0], forms[1], attempt))
+        waiting.sort(key=lambda point: (_variety(point), size(point)), reverse=True)
+        while waiting and (_variety(waiting[-1]) <= _FEW + round or round == rounds - 1):
+            yield waiting.pop()
+
+
+def _variety(point: Point) -> int:
+    """How many different points the multisets of the arguments hold. Entries cost exponentially much in this."""
+    total = 0
+    while isinstance(point, Arrow):
+        total += len(point.argument.counts) if isinstance(point.argument, Multiset) else 0
+        point = point.result
+    return total
 
 
 class _Sampler:
@@ -85,6 +110,7 @@ class _Sampler:
         self._monomials: dict[tuple[Weight, bool], list[list[tuple[Symbol, int]]]] = {}
         self._parts: dict[Atom, set[Symbol]] = {}
         self.attempt = self.spare = 0
+        self.empty = self.longer = 0.0
 
     def sample(self, left: Weight, right: Weight, attempt: int) -> Point:
         """Early attempts take monomials of low degree, small numbers and short multisets."""
@@ -195,10 +221,15 @@ class _Sampler:
     def _listed(self, weight: RationalFunction, top: bool) -> list[list[tuple[Symbol, int]]]:
         if (weight, top) not in self._monomials:
             places = [i for i, symbol in enumerate(weight.symbols) if symbol in self.algebra.table]
-            powers = sorted(coefficients_in(weight.numerator if top else weight.denominator, places), key=sum)
+            powers = coefficients_in(weight.numerator if top else weight.denominator, places)
             listed = [[(weight.symbols[i], n) for i, n in zip(places, m, strict=True) if n] for m in powers]
-            self._monomials[weight, top] = listed
+            self._monomials[weight, top] = sorted(listed, key=self._rank)
         return self._monomials[weight, top]
+
+    def _rank(self, monomial: list[tuple[Symbol, int]]) -> tuple[int, list[str]]:
+        """Low degrees first. Ties always go to the same results, so that a long play repeats a few points."""
+        results = (str(part) for symbol, _ in monomial for part in self.algebra.table[symbol].parts[-1:])
+        return sum(power for _, power in monomial), sorted(results)
 
     def _choose(self, variables: list[Symbol], weight: Weight, factors: list[Atom], scope: Scope) -> None:
         """Values for the variables, at which the guards among the factors are not 0."""
@@ -233,7 +264,7 @@ class _Sampler:
         if edges and random.random() < 0.6:
             number = random.choice(edges) + random.choice((0, 0, 0, 1, -1, number))
         if type == NAT:
-            return fmpq(max(0, number.floor()))
+            return fmpq(max(0, int(number.floor())))
         return number * random.choice((1, 1, 1, -1, fmpq(1, 2), fmpq(1, 7)))
 
     def _number(self, form: Weight, scope: Scope) -> Weight:

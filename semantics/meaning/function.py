@@ -60,21 +60,25 @@ class Function:
         coefficients = self._coefficients
         with suppress(Exhausted):
             return coefficients.solve(coefficients.entry(point), self._trial)[0].mass
-        *arguments, result = self.split(point)
-        played = (
-            a for argument in arguments for a in (argument.support if isinstance(argument, Multiset) else [argument])
-        )
-        if self.returns_ground and all(map(is_runnable, played)):
-            with suppress(Exhausted):
-                if not isinstance(found := self.taylor([{}] * len(arguments), arguments, result), Bounds):
-                    return found
+        if self.is_first_order and (found := self._from_series(point)) is not None:
+            return found
         try:
             return coefficients.solve(coefficients.entry(point), self.budget)[0].mass
         except Exhausted as stop:
             reason = str(stop)
+        if self.returns_ground and not self.is_first_order and (found := self._from_series(point)) is not None:
+            return found
         from pcoh.algebra.chains.enclose import enclose
 
         return enclose(Coefficients(self.program).entry(point), self.budget, reason, False).mass
+
+    def _from_series(self, point: Point) -> Number | None:
+        *arguments, result = self.split(point)
+        if all(is_runnable(a) for m in arguments for a in (m.support if isinstance(m, Multiset) else [m])):
+            with suppress(Exhausted):
+                if not isinstance(found := self.taylor([{}] * len(arguments), arguments, result), Bounds):
+                    return found
+        return None
 
     def split(self, point: Any) -> list[Point]:
         """The point of each argument, and then that of the result."""

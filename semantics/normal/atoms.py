@@ -152,5 +152,5 @@ def content(form: Weight) -> fmpq:
     """The rational that leaves coprime coefficients, of which the first is positive, when it is divided out."""
     if not isinstance(form, RationalFunction):
         return form
-    scale = fmpq(form.numerator.content(), form.denominator.content())
+    scale = fmpq(form.numerator.content(), form.denominator.content())  # type: ignore[attr-defined]
     return scale if form.numerator.leading_coefficient() > 0 else -scale

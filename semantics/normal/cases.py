@@ -7,14 +7,13 @@ was remembered about it goes stale.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import prod
 from typing import Any, TypeAlias, TypeVar
 
 from flint import fmpq
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.chains.states import ONE
-from pcoh.algebra.rational import RationalFunction, Symbol, Weight
+from pcoh.algebra.rational import RationalFunction, Symbol, Weight, quotient
 from pcoh.semantics.normal import guards
 from pcoh.semantics.normal.algebra import Algebra
 from pcoh.semantics.normal.atoms import as_forms
@@ -106,16 +105,16 @@ class Facts:
         return remainder if name == "remainder" else self.value((a - remainder) / b, type)
 
     def _remainder(self, number: RationalFunction, modulus: int) -> int:
-        shift: Weight = fmpq()
+        asked: Weight = number
+        shift = 0
         if number.denominator.is_one():
             # Multiples of the modulus, and the constant, do not belong in the question.
             kept = {m: c % modulus for m, c in number.numerator.terms() if any(m)}
-            shift = fmpq(number.numerator(*[0] * len(number.symbols)))
-            powers = (zip(map(RationalFunction.of, number.symbols), m, strict=True) for m in kept)
-            number = sum(prod(x ** int(n) for x, n in m) * c for m, c in zip(powers, kept.values(), strict=True)) * ONE
-        unknown = guards.operation(self.algebra, NAT, "remainder", number, fmpq(modulus))
+            asked = quotient(number.symbols, number.numerator.context().from_dict(kept), number.denominator)
+            shift = int(number.numerator(*[0] * len(number.symbols)))
+        unknown = guards.operation(self.algebra, NAT, "remainder", asked, fmpq(modulus))
         found = next((n for n in range(modulus - 1) if self.test(unknown - n, _TESTS["equal"])), modulus - 1)
-        return int((found + shift).p) % modulus
+        return (found + shift) % modulus
 
     def test(self, number: Weight, signs: Signs) -> bool:
         if not isinstance(number, RationalFunction) or not any(self.algebra.within(number)):

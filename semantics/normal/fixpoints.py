@@ -125,7 +125,7 @@ class _Rewriting:
                 scope.update((variable, c.Variable(variable.name, variable.type)) for variable in variables)
         if isinstance(node, c.Constant) or not isinstance(node, c.Value | c.Computation | c.Branch):
             return node
-        return node.__class__(*(yield each(self.term(getattr(node, name), scope) for name in node.__slots__)))
+        return node.__class__(*(yield each(self.term(getattr(node, name), scope) for name in node.__slots__)))  # type: ignore[union-attr]
 
     def loop(self, loop: Loop, name: Any, type: Type, scope: dict[Any, c.Variable]) -> Recursion[c.Computation]:
         itself = scope[name] = c.Variable(name.name, U(type))

@@ -152,7 +152,7 @@ def operation(atoms: Atoms, type: Type, name: str, a: Weight, b: Weight) -> Weig
     if name != "divide" and isinstance(a, fmpq) and isinstance(b, fmpq):
         if b < 1:
             return fmpq()
-        return fmpq(a.floor() % b.floor() if name == "remainder" else max(0, a.floor() // b.floor()))
+        return fmpq(a.floor() % b.floor() if name == "remainder" else max(0, int(a.floor() // b.floor())))
     return atoms.atom(Kind.OPERATION, (type, name), [a, b])
 
 

@@ -210,9 +210,8 @@ class SymbolicMachine(Machine):
             else:
                 with ThreadPoolExecutor(1) as thread:
                     thread.submit(copy_context().run, self._explore, table).result()
-            outcomes = table.rational()
-            if outcomes is None:
-                outcomes = table.solve(Budget.digits, self.stochastic).outcomes
+            rational = table.rational()
+            outcomes = table.solve(Budget.digits, self.stochastic).outcomes if rational is None else rational
         finally:
             self._nesting -= 1
             table.release()
@@ -231,7 +230,7 @@ class SymbolicMachine(Machine):
         def basis(value: Any, _: object = None) -> Weight:
             return self.algebra.atom(Kind.RESULT, None, [self._quote(value, type)])
 
-        terms = []
+        terms: list[Weight] = []
         for value, weight in self._solve(start).items():
             if isinstance(value, Draw):
                 terms += (weight * self.algebra.total(xs, w * e) for xs, w, e in self._instances(value, basis))

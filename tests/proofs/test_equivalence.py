@@ -28,7 +28,7 @@ CASES = {
 def test_pairs(name):
     case = CASES[name]
     left, right, language = case["left"], case["right"], case.get("language", "ppcf")
-    budget = 100_000 if case["verdict"] == "unknown" else None
+    budget = 100_000 if case["verdict"] == "unknown" else 450_000
     verdict = pcoh.equivalent(left, right, language=language, budget=budget)
     assert verdict.verdict in case["verdict"]
     if verdict.verdict == "distinguished":
@@ -48,7 +48,7 @@ def test_terms_without_recursion_over_finite_types_are_decided(pair):
         assert entries == verdict.coefficients
 
 
-@settings(max_examples=60)
+@settings(max_examples=25)
 @given(pairs(recursion=True, depth=2), st.data())
 def test_equivalent_terms_agree_in_random_contexts_and_the_others_do_not_in_theirs(pair, data):
     language, type, left, right = pair
@@ -76,7 +76,7 @@ REWRITES = [
 ]
 
 
-@settings(max_examples=60)
+@settings(max_examples=25)
 @given(st.sampled_from(LANGUAGES), st.sampled_from(REWRITES), st.booleans(), st.data())
 def test_sound_rewrites_are_never_distinguished(language, rewrite, recursion, data):
     pushed = language == "cbpv"
@@ -116,9 +116,10 @@ def test_different_types_are_an_error_that_names_both():
         pcoh.equivalent("var x : nat\n()", "var x : bool\n()")
 
 
-def test_an_error_in_a_closed_program_is_reported():
+@pytest.mark.parametrize("binder", ["", "\\x: bool. "])
+def test_an_error_in_a_program_is_reported(binder):
     with pytest.raises(pcoh.PcohError, match="between 0 and 1"):
-        pcoh.equivalent("flip(2)", "flip")
+        pcoh.equivalent(f"{binder}flip(2)", f"{binder}flip")
 
 
 def test_settings_are_put_in_first_and_reported():

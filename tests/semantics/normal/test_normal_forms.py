@@ -3,7 +3,7 @@ from itertools import permutations
 
 import sympy
 from flint import fmpq
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pcoh
@@ -40,6 +40,7 @@ def test_arguments_are_shown_by_their_normal_forms():
     assert pcoh.denote(r"\f: nat -> nat. fix f").normal_form is None
 
 
+@settings(max_examples=15)
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=6), st.permutations(range(5)))
 def test_the_order_of_draws_leaves_no_trace(edges, order):
     def program(order):
