@@ -156,7 +156,7 @@ class Explorer:
         if state[0] is CALL:
             return [(config._replace(state=state[1], stack=self.process.push(state[2], stack)), ONE)]
         if state[0] is Head.NORM:
-            return normalised(self, config, fixed)
+            return normalised(self, config, fixed, lazy)
         return self.steps.of(config, fixed, lazy)
 
     def _inner(self, callee: State, lazy: bool) -> Recursion[Finals]:

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 DEEPEST = 50
 
 
-def normalised(explorer: "Explorer", config: Config, fixed: frozenset[Atom]) -> Edges:
+def normalised(explorer: "Explorer", config: Config, fixed: frozenset[Atom], lazy: bool) -> Edges:
     _, callee, continuation, span = config.state
     steps, shared = explorer.steps, explorer.process.variables(callee)
     if callee not in explorer.posteriors:
@@ -47,6 +47,9 @@ def normalised(explorer: "Explorer", config: Config, fixed: frozenset[Atom]) -> 
         explorer.posteriors[callee] = finals, _evidence(explorer, finals, shared)
         steps.conserving = before
     finals, evidence = explorer.posteriors[callee]
+    if lazy and not all(end.has_returned or end.state[0] is Head.FAILED for end in finals):
+        # The caller would go on with them, and take their scores for its own.
+        raise Exhausted("the runs of a `norm` do not close")
     edges: Edges = []
     stack = explorer.process.push(continuation, config.stack)
     for region, scale in cases(partial(_inverse, evidence, explorer.budget)):

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 def tabulated(explorer: "Explorer", start: State, lazy: bool) -> "Finals | None":
     nothing, budget = frozenset[reals.Atom](), explorer.budget
 
+    # The weight of a result with factors is not its probability, so such weights can sum to more than 1.
+    weighted: list[bool] = []
+
     def moves(edges: Edges) -> Moves:
         if any(weight.rational is None for _, weight in edges):
             raise Exhausted("a weight is not rational")
@@ -26,6 +29,7 @@ def tabulated(explorer: "Explorer", start: State, lazy: bool) -> "Finals | None"
     def step(state: State) -> Moves:
         config: Config = state[1]
         if config.has_returned or config.state[0] is Head.FAILED:
+            weighted.append(bool(config.factors))
             return [((RETURN, config), ONE)]
         if config.state[0] is CALL and not explorer.process.reals(config.state[1]):
             return [((CALL, (step, Config(config.state[1])), (resume, config)), ONE)]
@@ -39,7 +43,7 @@ def tabulated(explorer: "Explorer", start: State, lazy: bool) -> "Finals | None"
     try:
         with allowance(budget.states // 10):
             table = tabulate((step, Config(start)), budget.states)
-        solved = table.solve(budget.digits, stochastic=not explorer.steps.scored)
+        solved = table.solve(budget.digits, stochastic=not explorer.steps.scored and not any(weighted))
     except Exhausted:
         return None
     explorer.steps.conserving = False  # A recursion can fail to end, though each step keeps its mass.

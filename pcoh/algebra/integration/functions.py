@@ -289,13 +289,26 @@ def factored(x: Real) -> Real:
             factors(y) if not all(len(m) < 2 and m[0][1] == 1 for m in y.terms if m) else (1, (), [])
         )
         if not sums or (len(sums) == 1 and sums[0][1] == 1 and not monomial):
-            return _with_squares(rebuilt(y))
-        powers = [(inside(a), e) for a, e in monomial] + [
-            (atom("whole", _with_squares(rebuilt(s))), k) for s, k in sums
-        ]
+            return _grouped(rebuilt(y))
+        powers = [(inside(a), e) for a, e in monomial] + [(atom("whole", _grouped(rebuilt(s))), k) for s, k in sums]
         return Real({tuple(powers): fmpq(scale)})
 
     return walk(x)
+
+
+def _grouped(x: Real) -> Real:
+    """Terms with the same functions in them become one, with a polynomial as its coefficient."""
+    groups: dict[Monomial, dict[Monomial, fmpq]] = {}
+    for m, c in x.terms.items():
+        functions = tuple(power for power in m if power[0].depth and power[0].variables)
+        groups.setdefault(functions, {})[tuple(power for power in m if power not in functions)] = c
+    parts = []
+    for functions, terms in groups.items():
+        polynomial = _with_squares(Real(terms))
+        if functions and len(terms) > 1:
+            polynomial = atom("whole", polynomial).real
+        parts.append(Real({(*m, *functions): c for m, c in polynomial.terms.items()}))
+    return total(parts)
 
 
 def _with_squares(x: Real) -> Real:

@@ -74,6 +74,10 @@ class Range(NamedTuple):
     def power(self, exponent: Exponent) -> Range:
         if exponent == 1:
             return self
+        spend(3)
+        if isinstance(exponent, int) and exponent > 0 and self.lower > 0 and self.upper.is_finite():
+            return Range(max(_below(self.lower**exponent), NIL), _above(self.upper**exponent))
+        spend(5)
         if exponent.denominator > 1 or self.lower >= 0:
             base, size = self.clipped(POSITIVE), max(exponent, -exponent)
             raised = base.rising(lambda x: x if x.is_zero() else x ** to_fmpq(size), POSITIVE)
