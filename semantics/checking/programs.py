@@ -6,6 +6,7 @@ from types import MappingProxyType
 
 from flint import fmpq
 
+from pcoh.algebra.collector import no_collection
 from pcoh.algebra.components import components
 from pcoh.errors import PcohError, abridged
 from pcoh.semantics.checking.declarations import suggestion
@@ -24,6 +25,7 @@ from pcoh.trampoline import run
 _UNSET: Mapping[str, fmpq] = MappingProxyType({})
 
 
+@no_collection()
 def check(program: Program, settings: Mapping[str, fmpq] = _UNSET, expected: Type | None = None) -> TypedProgram:
     """The typed program, at the `expected` type if one is given, with the parameters in `settings` replaced."""
     _check_request([program], settings)

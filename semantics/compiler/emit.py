@@ -198,9 +198,11 @@ class _Writer:
             case f.Return(value):
                 self.result(self.name(value), then, path)
             case f.Jump(procedure, arguments):
-                self.call(
-                    self.state(self.sites.entry(procedure), self.liveness.needed(procedure, arguments)), then, path
-                )
+                callee = self.state(self.sites.entry(procedure), self.liveness.needed(procedure, arguments))
+                if then and self.most_paths > 1 and self.sites.is_deterministic(procedure):
+                    self.look_up(callee, then, path)
+                else:
+                    self.call(callee, then, path)
             case f.Enter(thunk, arguments):
                 self.call(f"{self.name(thunk)}.parts + ({self.listed(arguments)})", then, path)
             case f.If() | f.Case():
@@ -212,6 +214,13 @@ class _Writer:
                         self.move(self.state(site, site.variables), path)
             case f.Effect():
                 self.effect(step, then, path)
+
+    def look_up(self, callee: str, then: Site, path: _Path) -> None:
+        """A call whose one value may be known already."""
+        with self.under(f"if (value := known(callee := {callee})) is None"):
+            self.call("callee", then, path)
+        with self.under("else"):
+            self.result("value", then, path)
 
     def call(self, callee: str, then: Site | None, path: _Path) -> None:
         if then is None:

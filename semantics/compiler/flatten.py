@@ -8,6 +8,7 @@ among its arguments that arrive so. That is how `play (n + 1)` becomes a state k
 from dataclasses import field
 from typing import TypeAlias
 
+from pcoh.algebra.collector import no_collection
 from pcoh.semantics.compiler import core as c
 from pcoh.semantics.compiler import flat as f
 from pcoh.semantics.compiler.usage import forced_first, is_ground_thunk, is_safe, linear_parameters, parameters
@@ -56,6 +57,7 @@ Static: TypeAlias = f.Atom | Known | f.Ready
 Statements: TypeAlias = list[f.Statement]
 
 
+@no_collection()
 def flatten(program: c.Core) -> f.Procedure:
     """The procedure that takes the program's variables and then its arguments."""
     main = run(_Flattening(program).main())

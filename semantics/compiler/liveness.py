@@ -16,7 +16,7 @@ class Liveness:
         self._after: dict[f.Statement, frozenset[Variable]] = {}
         self.dead: set[f.Statement] = set()
         self._rank: dict[Variable, int] = {}
-        mentions = f.procedures(main)
+        mentions = self.procedures = f.procedures(main)
         callers: dict[f.Procedure, list[f.Procedure]] = {procedure: [] for procedure in mentions}
         for caller, callees in mentions.items():
             for callee in dict.fromkeys(callees):

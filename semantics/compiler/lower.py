@@ -8,6 +8,7 @@ pCBPV is the core already, but for its derived forms.
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from pcoh.algebra.collector import no_collection
 from pcoh.algebra.rational import RationalFunction, Symbol
 from pcoh.semantics.compiler import core as c
 from pcoh.semantics.compiler.derived import Derived, Prefix, sequence
@@ -16,6 +17,7 @@ from pcoh.semantics.syntax.types import NAT, Arrow, Datatypes, F, Product, Type,
 from pcoh.trampoline import Recursion, each, run
 
 
+@no_collection()
 def lower(program: t.TypedProgram) -> c.Core:
     return {"ppcf": ByName, "cbv": ByValue, "cbpv": ByPushValue}[program.language](program).translate()
 

@@ -73,8 +73,10 @@ class Machine:
         self._memos: list[Memo] = [{} for _ in range(_SPECULATION_DEPTH)]
         self._failures: dict[object, int] = {}
         self._skips: dict[object, int] = {}
+        # The values of the calls that a table has found to make no choice.
+        self._results: dict[State, Any] = {}
         self._namespace: dict[str, Any] = {
-            **{"RETURN": RETURN, "CALL": CALL, "_compile": self._compile},
+            **{"RETURN": RETURN, "CALL": CALL, "known": self._results.get, "_compile": self._compile},
             **{name: getattr(self, name) for name in ("operate", "inspect", "perform", "build", "close", "delay")},
         }
 
@@ -106,7 +108,10 @@ class Machine:
         if site not in self._heads:
             # A site is compiled when a run first gets there: the same function object then takes on the new code.
             head = self._heads[site] = FunctionType(_uncompiled.__code__, self._namespace)
-            head.additive = self.sites.is_additive(site)  # type: ignore[attr-defined]
+            head.__dict__["additive"] = self.sites.is_additive(site)
+            if self.concrete:
+                head.__dict__["straight"] = self.sites.is_straight(site)
+                head.__dict__["results"] = self._results if self.sites.is_deterministic(site.procedure) else None
             self.site_of[head] = site
         return self._heads[site]
 

@@ -1,5 +1,9 @@
 """Program points. A state is the head of a site, followed by the values of the site's variables."""
 
+from collections import defaultdict
+from functools import cached_property
+
+from pcoh.algebra.components import components
 from pcoh.semantics.compiler import flat as f
 from pcoh.semantics.compiler.core import Variable
 from pcoh.semantics.compiler.liveness import Liveness
@@ -64,6 +68,27 @@ class Sites:
 
     def _live(self, own: set[Variable] | frozenset[Variable], then: Site | None) -> list[Variable]:
         return self.liveness.ordered(own.union(then.variables[:-1]) if then else own)
+
+    def is_deterministic(self, procedure: f.Procedure) -> bool:
+        """Whether a procedure makes no choice, unless through a thunk."""
+        return procedure not in self._drawing
+
+    @cached_property
+    def _drawing(self) -> set[f.Procedure]:
+        callers: dict[f.Procedure | None, list[f.Procedure]] = defaultdict(list)
+        for procedure in self.liveness.procedures:
+            for step in f.walk(procedure.body):
+                if isinstance(step, f.Jump | f.Effect):
+                    callers[step.procedure if isinstance(step, f.Jump) else None].append(procedure)
+        return {procedure for part in components(callers[None], callers.__getitem__) for procedure in part}
+
+    def is_straight(self, site: Site) -> bool:
+        """Whether a site returns in one move, with no choice and no call."""
+        statements = site.block.statements
+        if site.then or len(statements) - site.start > _LONGEST_ADDITIVE:
+            return False
+        rest = [statement.step for statement in statements[site.start :]]
+        return isinstance(site.block.tail, f.Return) and all(map(f.is_straight, rest))
 
     def is_additive(self, site: Site) -> bool:
         """Whether a site only adds the nat that it receives to a result that does not depend on it."""

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pcoh.algebra.collector import no_collection
 from pcoh.errors import PcohError, Source, Span, abridged
 from pcoh.semantics.syntax.building import Builder
 from pcoh.semantics.syntax.lexer import KEYWORDS, LONGEST_SOURCE, Word, words
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _AWAITED = ("in", "then", "else", "of", "=", ".", "->", ")", "⟩", ":", ",")
 
 
+@no_collection()
 def parse(text: str, name: str = "<input>", language: str = "ppcf") -> Program:
     if language not in KEYWORDS:
         raise PcohError(f"unknown language `{language}`; the languages are ppcf, cbv and cbpv")

@@ -18,7 +18,7 @@ from pcoh.algebra.budget import Budget, Exhausted, progress
 from pcoh.algebra.chains.distribution import Distribution
 from pcoh.algebra.chains.explore import Exploration, require_numeric
 from pcoh.algebra.chains.states import ONE, State
-from pcoh.algebra.chains.table import _no_collection
+from pcoh.algebra.collector import no_collection
 from pcoh.algebra.components import components
 from pcoh.algebra.numbers import Number, add, is_zero
 from pcoh.algebra.rational import Weight
@@ -75,7 +75,7 @@ def enclose(
     """
     exploration, enclosure = Exploration(start, spent), _Enclosure(stochastic)
     work, reached, allowed = FIRST_ROUND, 0, budget.states // STATES_PER_WORK
-    with _no_collection():
+    with no_collection():
         while work == FIRST_ROUND or (work <= allowed and reached <= budget.digits and not exploration.finished):
             exploration.advance(work)
             progress.get()("enclosing", exploration.work)

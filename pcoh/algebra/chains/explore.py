@@ -14,8 +14,7 @@ from typing import Any
 from flint import fmpq
 
 from pcoh.algebra.budget import Exhausted
-from pcoh.algebra.chains.states import CALL, ONE, RETURN, Moves, State
-from pcoh.algebra.chains.table import _length
+from pcoh.algebra.chains.states import CALL, ONE, RETURN, Moves, State, length
 from pcoh.algebra.rational import RationalFunction, Weight
 from pcoh.algebra.system import Monomial, System
 from pcoh.errors import PcohError
@@ -183,7 +182,7 @@ class Exploration:
 
     def _enter(self, visit: int) -> None:
         state = self._states[visit]
-        size = _length(state) >> 11
+        size = length(state) >> 11
         self._prices[visit] = size + (size * size >> 5)  # long numbers are multiplied, too
         self.work += self._prices[visit]
         self._new.append(visit)

@@ -32,3 +32,15 @@ class Control(Enum):
 
 
 RETURN, CALL = Control.RETURN, Control.CALL
+
+
+def length(state: State) -> int:
+    """The bits of the numbers in a state."""
+    parts = (*state[1], *state[2]) if state[0] is CALL else state
+    bits = 0
+    for part in parts:
+        if part.__class__ is int:
+            bits += part.bit_length()
+        elif isinstance(part, Weight):
+            bits += part.height_bits()
+    return bits

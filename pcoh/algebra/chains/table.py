@@ -6,10 +6,8 @@ calls, or waits for one that is, stays open: its states become the unknowns of a
 the total weight of the runs from the entry's start to it.
 """
 
-import gc
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_poly
@@ -17,7 +15,10 @@ from flint import fmpq, fmpq_poly
 from pcoh.algebra.budget import Exhausted, progress
 from pcoh.algebra.chains.counts import Counts
 from pcoh.algebra.chains.distribution import Distribution
-from pcoh.algebra.chains.states import CALL, ONE, RETURN, State
+from pcoh.algebra.chains.entries import Entry, write_equations
+from pcoh.algebra.chains.runs import Choice, Run
+from pcoh.algebra.chains.states import CALL, ONE, RETURN, State, length
+from pcoh.algebra.collector import no_collection
 from pcoh.algebra.linear import Diverges, Unproved, absorb
 from pcoh.algebra.numbers import add
 from pcoh.algebra.rational import Weight
@@ -28,35 +29,10 @@ _STATE = 16
 _BITS = 512
 _CHECK_EVERY = 64 * _STATE
 _LONGEST_WEIGHT = 1 << 24
+_RUN_STEPS = 64
 _FEWEST_COUNTS = 8
 _SMALL_ENTRY = 16
 _TAIL: State = (RETURN,)
-
-
-class Entry:
-    """`edges` is flat: source, target, weight, source, …. `finals` are the states that return."""
-
-    __slots__ = ("calls", "done", "edges", "finals", "index", "listeners", "queued", "states", "sums")
-
-    def __init__(self, start: State) -> None:
-        self.states = [start]
-        self.index = {start: 0}
-        self.edges: list[Any] = []
-        self.finals: tuple[int, ...] | list[int] = ()
-        self.done = 0
-        self.queued = True
-        # For an open entry, its edges through open calls: source, target, the callee, and the callee's final state.
-        self.calls: list[tuple[int, int, Entry, int]] | None = None
-        # The calls that wait for this entry's values: the caller, its state, and the continuation.
-        self.listeners: list[tuple[Entry, int, State]] | None = None
-        # The states that return the sum of two independent draws.
-        self.sums: list[tuple[int, Counts, Counts]] | None = None
-
-    def number(self, state: State) -> int:
-        number = self.index.setdefault(state, len(self.states))
-        if number == len(self.states):
-            self.states.append(state)
-        return number
 
 
 Memo: TypeAlias = dict[State, Any]
@@ -70,20 +46,11 @@ def tabulate(start: State, states: int) -> "Table":
     return table
 
 
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    # Millions of live tuples make each pass of the cycle collector slow, and it would find nothing.
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 class Table:
-    """A continuation whose head has `additive` set promises to return its value plus something independent of it."""
+    """The head of a continuation may make a promise by an attribute.
+
+    `additive`: it returns its value plus something independent of it. `straight`: its one move returns, with weight 1.
+    """
 
     def __init__(self, start: State, memo: Memo | None = None, overhead: Callable[[], int] = int) -> None:
         self.start = start
@@ -96,6 +63,8 @@ class Table:
         self._open: list[Entry] = []
         # The states of finished entries: one that is met again gets an entry, lest many entries repeat one chain.
         self._met: set[State] = set()
+        # The call that is being run, for the entry on top of the stack.
+        self._run: Run | None = None
         if start not in self._memo:
             self._begin(start)
 
@@ -114,7 +83,7 @@ class Table:
 
     def explore(self, states: int) -> bool:
         """Goes on until the table is whole or the work passes `states`, and says whether it is whole."""
-        with _no_collection():
+        with no_collection():
             while self._stack or self._woken:
                 if self.work > states:
                     return False
@@ -173,7 +142,7 @@ class Table:
         finally:
             self._work += work
         # One state stands for all since the last check.
-        self._work += _length(state) * (_CHECK_EVERY // _STATE) // _BITS
+        self._work += length(state) * (_CHECK_EVERY // _STATE) // _BITS
 
     def _returns(self, entry: Entry, final: int) -> None:
         if isinstance(entry.finals, list):
@@ -189,8 +158,7 @@ class Table:
         if callee[0] is RETURN:
             return [((*continuation, callee[1]), ONE)]
         found = self._memo.get(callee)
-        if found is None:
-            self._begin(callee)
+        if found is None and (found := self._evaluate(callee)) is None:
             return None
         if found.__class__ is Entry:
             if entry.calls is None:
@@ -201,10 +169,12 @@ class Table:
             found.listeners.append((entry, source, continuation))
             self._deliver(entry, source, continuation, found, found.finals)
             return []
+        head = continuation[0]
         if found.__class__ is dict and len(found) < _FEWEST_COUNTS:
-            # A call with one value and the state after it are one step of the caller.
-            self._work -= _STATE * (len(found) == 1 and continuation is not _TAIL)
-        elif getattr(continuation[0], "additive", False) or (found.__class__ is Counts and continuation == _TAIL):
+            if len(found) == 1 and head is not RETURN and (*continuation, *found) not in entry.index:
+                # A call with one value and the state after it are one step of the caller.
+                self._work -= _STATE
+        elif getattr(head, "additive", False) or (found.__class__ is Counts and continuation == _TAIL):
             counts = self._counts(callee, 0)
             rest = (*continuation, 0)
             if counts and continuation != _TAIL and rest not in self._memo:
@@ -216,7 +186,34 @@ class Table:
                 entry.sums = entry.sums or []
                 entry.sums.append((source, counts, other))
                 return []
-        return [((*continuation, value), weight) for value, weight in found.items()]
+        moves = [((*continuation, value), weight) for value, weight in found.items()]
+        if len(moves) > 1 and getattr(head, "straight", False):
+            moves = [(head(target)[0][0], weight) for target, weight in moves]
+            self._work += len(moves) * (_STATE // 2 + length(moves[-1][0]) // _BITS)
+        return moves
+
+    def _evaluate(self, callee: State) -> dict[Any, Weight] | None:
+        """The weights of a new call, if it turns out to make no choice. None says to come back to it."""
+        run, self._run = self._run, None
+        if getattr(callee[0], "results", None) is not None:
+            run = run if run and run.start is callee else Run(callee)
+            before = run.calls
+            try:
+                run.advance(_RUN_STEPS)
+            except Choice:
+                run.abandon()
+                self._work -= before * _STATE
+            else:
+                self._work += (run.calls - before) * _STATE
+                if run.weights is not None:
+                    self._work += (run.calls - before) * length(run.state) // _BITS
+                    self._memo[callee] = run.weights
+                    return run.weights
+                self._work += _RUN_STEPS * (_BITS + length(run.state)) // _BITS
+                self._run = run
+                return None
+        self._begin(callee)
+        return None
 
     def _counts(self, start: State, slack: int) -> Counts | None:
         found = self._memo[start]
@@ -310,20 +307,7 @@ class Table:
         system = System()
         if (weights := self.rational()) is not None:
             return system, {value: system.unknown((weight, ())) for value, weight in weights.items()}
-        equations, first = system.equations, {}
-        with _no_collection():
-            for entry in self._open:
-                first[entry] = len(equations)
-                equations += ([] for _ in entry.states)
-            for entry, base in first.items():
-                equations[base].append((ONE, ()))
-                for source, target, weight in zip(*[iter(entry.edges)] * 3, strict=True):
-                    equations[base + target].append((weight, (base + source,)))
-                for source, target, callee, final in entry.calls or ():
-                    equations[base + target].append((ONE, (base + source, first[callee] + final)))
-                if stochastic:
-                    system.subprobabilities.append([base + final for final in entry.finals])
-        root = self._memo[self.start]
+        root, first = self._memo[self.start], write_equations(self._open, system, stochastic)
         return system, {root.states[final][1]: first[root] + final for final in root.finals}
 
     def solve(self, digits: int, stochastic: bool = True) -> Distribution:
@@ -340,12 +324,3 @@ class Table:
             system.subprobabilities.append([total])
         *values, mass = least_solution(system, [*unknowns.values(), total], digits)
         return Distribution(dict(zip(unknowns, values, strict=True)), mass)
-
-
-def _length(state: State) -> int:
-    """The bits of the numbers in a state."""
-    parts = (*state[1], *state[2]) if state[0] is CALL else state
-    return sum(
-        part.bit_length() if isinstance(part, int) else part.height_bits() if hasattr(part, "height_bits") else 0
-        for part in parts
-    )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pcoh.algebra.components import components
-from pcoh.algebra.linear.sweep import Moves, sweep
+from pcoh.algebra.linear.sweep import Moves, forward, sweep
 from pcoh.algebra.linear.systems import resolve
 from pcoh.algebra.linear.work import ONE, ZERO, Row, Work, check_length, check_size, is_symbolic, losses
 from pcoh.algebra.rational import Weight
@@ -20,6 +20,8 @@ def absorb(
     Raises `Diverges` if a total is infinite, `Unproved` if that may depend on the parameters, and `Exhausted` if the
     exact numbers are out of reach.
     """
+    if len(sources) < LARGE and (short := forward(size, sources, targets, weights)):
+        return [short[final] or ZERO for final in finals]
     work = Work()
     if len(sources) >= LARGE:
         from pcoh.algebra.linear.rounds import contract

@@ -17,6 +17,26 @@ SCALED = 200
 SHORT = 512
 
 
+def forward(
+    size: int, sources: Sequence[int], targets: Sequence[int], weights: Sequence[Weight]
+) -> list[Weight | None] | None:
+    """The weight that reaches each state, if the edges come by source, lead to later states, and carry short numbers."""
+    flow: list[Weight | None] = [ONE, *[None] * (size - 1)]
+    current, mass = 0, flow[0]
+    for source, target, weight in zip(sources, targets, weights, strict=True):
+        if source != current:
+            mass = flow[source]
+            if source < current or mass is None or mass.height_bits() > SHORT:
+                return None
+            current = source
+        if target <= source or weight.height_bits() > SHORT:
+            return None
+        share = mass * weight if source else weight  # type: ignore[operator]
+        earlier = flow[target]
+        flow[target] = share if earlier is None else earlier + share
+    return flow
+
+
 def sweep(moves: Moves, waiting: list[int], edges: int, work: Work) -> Row:
     """The weight that reaches each state where the sweep stops: at one without moves, or one that is still waiting.
 
