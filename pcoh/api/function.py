@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pcoh.algebra.budget import Exhausted
@@ -78,7 +77,7 @@ class FunctionDenotation(Result):
     @property
     def normal_form(self) -> Mapping[str, Any] | None:
         """For the text of each result, its weight as a formula in the values of unknown functions; or None."""
-        return MappingProxyType(self._normal_form.outcomes) if self._normal_form else None
+        return dict(self._normal_form.outcomes) if self._normal_form else None
 
     def _with_normal_form(self, report: Report) -> Report:
         if not (form := self._normal_form):

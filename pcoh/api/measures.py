@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from types import MappingProxyType
 from typing import Any, ClassVar
 
 from pcoh.algebra.integration.constants import number
@@ -48,7 +47,7 @@ class MeasureResult(GroundResult):
     @property
     def atoms(self) -> Mapping[Any, Any]:
         """The `outcomes`, and the atoms at irrational points."""
-        return MappingProxyType({**self.outcomes, **{to_sympy(x): to_sympy(w) for x, w in self._irrational()}})
+        return {**self.outcomes, **{to_sympy(x): to_sympy(w) for x, w in self._irrational()}}
 
     def _irrational(self) -> list[tuple[Number, Number]]:
         meaning, budget = self._meaning, self._subject.budget

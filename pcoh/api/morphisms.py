@@ -12,12 +12,17 @@ from pcoh.algebra.numbers import Number
 from pcoh.api.arguments import weights_of
 from pcoh.api.denotations import denotation
 from pcoh.api.ground import GroundDenotation
+from pcoh.api.subject import Subject
+from pcoh.errors import PcohError
 from pcoh.model.kleisli import Kleisli
+from pcoh.model.matrices import Vector
 from pcoh.model.points import Constructed, Multiset, Point
-from pcoh.model.spaces import Top
+from pcoh.model.spaces import Space, Top, is_ground, same
+from pcoh.semantics.checking.composition import apply_context
 from pcoh.semantics.meaning.application import argument_names, space, supplied, whole_type
 from pcoh.semantics.meaning.function import join
 from pcoh.semantics.meaning.methods import is_stochastic
+from pcoh.semantics.syntax import parse
 from pcoh.semantics.syntax.types import Arrow, Type, U, unfold
 
 if TYPE_CHECKING:
@@ -25,12 +30,44 @@ if TYPE_CHECKING:
 
 
 class Denoted(Kleisli):
-    """A morphism that remembers the program that it came from."""
+    """A morphism that remembers the program that it came from.
+
+    A sum over the web of a function type is one that the matrices alone can only bound, and the program can close.
+    """
 
     denotation: "GroundDenotation | FunctionDenotation"
 
+    def __rshift__(self, other: Kleisli) -> Kleisli:
+        composite = super().__rshift__(other)
+        if isinstance(other, Denoted) and not is_ground(self.cod):
+            return _combined(r"\f g x. g (f x)", composite.matrix.dom >> composite.cod, self, other) or composite
+        return composite
 
-def morphism_of(result: "GroundDenotation | FunctionDenotation") -> Kleisli:
+    def fixpoint(self) -> Vector:
+        least, combined = super().fixpoint(), _combined(r"\f. fix f", self.cod, self)
+        if combined is None:
+            return least
+        return combined({}) if combined.dom == Top else Vector(self.cod, combined.denotation._at, proved=self.proved)
+
+
+def _combined(combinator: str, wanted: Space, *morphisms: Denoted) -> Denoted | None:
+    """The morphism of a combinator applied to closed pPCF functions, if that is what these are."""
+    subjects = [morphism.denotation._subject for morphism in morphisms]
+    first, program = subjects[0], parse(combinator)
+    if any(
+        s.arguments or s.variables or s.program.language != "ppcf" or s.settings != first.settings for s in subjects
+    ):
+        return None
+    try:
+        for subject in subjects:
+            program = apply_context(program, subject.program)
+        result = denotation(Subject(program, first.settings, first.budget))
+    except PcohError:  # The two declare one name differently.
+        return None
+    return morphism_of(result) if same(result.space, wanted) else None
+
+
+def morphism_of(result: "GroundDenotation | FunctionDenotation") -> Denoted:
     matrix, core = _Matrix(result), result._subject.core
     plain = Kleisli.from_entries(
         matrix.dom,

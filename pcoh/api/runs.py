@@ -1,7 +1,6 @@
 """The result of sampling."""
 
 from collections.abc import Mapping
-from types import MappingProxyType
 from typing import Any
 
 from flint import fmpq
@@ -24,7 +23,7 @@ class Runs(Result):
 
     @property
     def counts(self) -> Mapping[Point, int]:
-        return MappingProxyType({point: self._samples.counts[point] for point in in_order(self._samples.counts)})
+        return {point: self._samples.counts[point] for point in in_order(self._samples.counts)}
 
     @property
     def failed(self) -> int:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -75,7 +74,7 @@ class WeightedRuns(Result):
     def counts(self) -> Mapping[Point, int]:
         """How many runs gave each result, with `-oo..oo` standing for any real."""
         found = {shape: sum(len(g.runs) for g in groups) for shape, groups in estimates.shapes(self._draws).items()}
-        return MappingProxyType({shape: found[shape] for shape in in_order(found)})
+        return {shape: found[shape] for shape in in_order(found)}
 
     def estimate(self, index: object) -> float:
         """The mean weight of the runs that end at a point, or in an interval."""

@@ -55,11 +55,11 @@ def test_programs_compose_with_matrices():
 
 def test_fix_denotes_the_least_fixpoint():
     body = "\\t: unit. if flip then () else (t; t; t)"
-    assert morphism(body).fixpoint()[()] == pcoh.denote(f"fix ({body})").mass
+    assert Kleisli.fixpoint(morphism(body))[()] == pcoh.denote(f"fix ({body})").mass
 
 
 def test_a_fixpoint_that_does_not_close_is_enclosed():
-    entry = morphism("\\x: nat. if flip then 0 else succ x").fixpoint()[3]
+    entry = Kleisli.fixpoint(morphism("\\x: nat. if flip then 0 else succ x"))[3]
     assert Rational(1, 16) in entry and entry.width * 10**15 < 1
 
 
@@ -90,3 +90,14 @@ def test_expected_uses_of_a_program():
 def test_values_denote_coalgebra_morphisms_and_choices_do_not(language, text, is_value):
     vector = morphism(text, language=language)({})
     assert bool(is_coalgebra_morphism(vector.morphism, size=4)) == is_value
+
+
+def test_programs_compose_exactly_through_a_function_type():
+    both = pcoh.denote(r"\(x: bool) (y: bool). x && y").morphism
+    twice = pcoh.denote(r"\f: bool -> bool. f (f flip)").morphism
+    assert 2 * (both >> twice)["[true, true] -> true"] == (both >> twice)["[false] -> false"] == 1
+
+
+def test_the_fixpoint_of_a_program_at_a_function_type():
+    step = pcoh.denote(r"\(f: nat -> nat) (n: nat). let k = n in ifz k then 1 else k * f (k - 1)")
+    assert step.morphism.fixpoint()["[4] -> 24"] == 1
