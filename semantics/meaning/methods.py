@@ -8,7 +8,7 @@ from flint import fmpq
 
 from pcoh.algebra.budget import Budget, Exhausted
 from pcoh.algebra.chains.distribution import Distribution
-from pcoh.algebra.chains.table import _no_collection
+from pcoh.algebra.collector import no_collection
 from pcoh.algebra.numbers import NoClosedForm
 from pcoh.algebra.rational import sign
 from pcoh.semantics.compiler import core as c
@@ -54,7 +54,7 @@ def ground_meaning(program: c.Core, budget: Budget, enclosing: bool = True) -> G
     stochastic = is_stochastic(program)
     with explained(enclosing):
         try:
-            with _no_collection():
+            with no_collection():
                 return _exactly(program, budget, enclosing)
         except Exhausted as stop:
             if not enclosing or isinstance(stop, NoClosedForm):
@@ -126,7 +126,7 @@ class _Symbolic:
         borrows = self.flow.counts and recursive and states > _FIRST_TURN
         try:
             self.reason = "no finite summary of its counters and stacks was found"
-            share = self.budget.states // 2 if borrows else max(share, min(states, _FIRST_TURN))
+            share = self.budget.states // 2 if borrows else max(share, min(states, 2 * _FIRST_TURN))
             return self.search.explore(self.search.start, share)
         except Exhausted as stop:
             self.stopped, self.reason = True, str(stop)

@@ -63,6 +63,25 @@ class Counting:
     def degree(self) -> float:
         return self.degrees[0]
 
+    def lowered(self) -> tuple[int, "Counting"]:
+        """The lowest power of z in the first unknown, and the system with each unknown divided by its lowest."""
+        lowest: dict[int, int] = {}
+        for component in self.components:
+            changed = True
+            while changed:
+                changed = False
+                for i in component:
+                    for _, power, unknowns in self.equations[i]:
+                        if all(j in lowest for j in unknowns):
+                            power += sum(lowest[j] for j in unknowns)
+                            if i not in lowest or power < lowest[i]:
+                                lowest[i], changed = power, True
+        equations = [
+            [(weight, power + sum(lowest[j] for j in js) - lowest[i], js) for weight, power, js in terms]
+            for i, terms in enumerate(self.equations)
+        ]
+        return lowest.get(0, 0), Counting(equations, self.stochastic)
+
     @property
     def size(self) -> int:
         return sum(map(len, self.equations))

@@ -73,10 +73,7 @@ def equations(wanted: Sequence[Hashable], given: dict[Hashable, list[Rule]], lim
                 numbers.setdefault(key, len(keys))
                 if numbers[key] == len(keys):
                     keys.append(key)
-                if len(own) == 1 and numbers[key] >= len(wanted):
-                    # A large power of z moves outwards, where it costs a series nothing.
-                    rules[key] = [(own[0][0], 0, own[0][2])]
-                aliases[key] = (ONE, own[0][1] - rules[key][0][1], (numbers[key],))
+                aliases[key] = (ONE, 0, (numbers[key],))
             elif not own[0][2]:
                 aliases[key] = own[0]
             else:
@@ -105,6 +102,7 @@ def equations(wanted: Sequence[Hashable], given: dict[Hashable, list[Rule]], lim
 
 def _rules(key: Any) -> list[Rule]:
     node: Node = key.node
+    steps: list[tuple[Weight, tuple[Factor, ...], Hashable]]
     if isinstance(key, Path):
         if node is key.final:
             return [(ONE, 0, ())]

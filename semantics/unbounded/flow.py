@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pcoh.algebra.chains.states import RETURN
 from pcoh.algebra.components import components
 from pcoh.semantics.compiler import flat as f
-from pcoh.semantics.compiler.core import Variable
+from pcoh.semantics.compiler.core import Constant, Variable
 from pcoh.semantics.compiler.liveness import Liveness
 from pcoh.semantics.syntax import types as t
 
@@ -68,7 +68,7 @@ class Flow:
         self.counts = bool(cycles.difference(self.slots[place] for place in self._tested))
 
     def _edge(self, source: Hashable, target: Hashable, grows: bool = False) -> None:
-        if not isinstance(source, f.Constant):
+        if not isinstance(source, Constant):
             self._edges[source].append(target)
             if grows:
                 self._growth.append((source, target))
@@ -76,10 +76,9 @@ class Flow:
     def _procedure(self, procedure: f.Procedure) -> None:
         pending: list[tuple[f.Block, Hashable, t.Type]] = [(procedure.body, procedure, procedure.result)]
         while pending:
-            block, *result = pending.pop()
+            block, result, returned = pending.pop()
             steps = [(s.step, s.variable, s.variable.type) for s in block.statements]
-            for step, target, type in (*steps, (block.tail, *result)):
-                assert isinstance(type, t.Type)
+            for step, target, type in (*steps, (block.tail, result, returned)):
                 self._types.add(type)
                 self._step(step, target, type)
                 pending += ((branch, target, type) for branch in f.blocks(step))

@@ -40,7 +40,7 @@ class Listing:
             for inner, grows in self._inside(place)
         )
 
-    def _sources(self, source: Nonterminal | str) -> list[Nonterminal]:
+    def _sources(self, source: Any) -> list[Any]:
         if isinstance(source, Nonterminal):
             self._productions[source] = [
                 (final.parts, _draws(final.parts), (Path(source.node, final),))

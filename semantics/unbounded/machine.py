@@ -88,7 +88,7 @@ class SymbolicMachine(Comparing):
             return operate(operation.name, *values)
         return super().operate(operation, *values)
 
-    def inspect(self, value: Cell | Var) -> tuple[Any, ...]:  # type: ignore[override]
+    def inspect(self, value: Cell | Var) -> tuple[Any, ...]:
         parts: tuple[Any, ...] = value.parts
         if parts[0] is PLUG:
             raise Need(parts[1])

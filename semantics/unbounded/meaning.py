@@ -34,6 +34,8 @@ FIRST_TERMS = 10
 _FIRST_WORK = 200_000
 _FIRST_TERM_WORK = 100
 _FIRST_RULES = 5_000
+# A rule, or a state with draws, costs several plain states.
+_LISTING_SHARE = 8
 _BULK = 5_000_000
 _LARGEST_FIRST = 64
 _UNLISTED = "only the first outcomes are listed; ask for any other with --at"
@@ -49,6 +51,7 @@ class Unbounded(Ground):
         """If it `explains`, a question that cannot be answered is an error for the user, rather than Exhausted."""
         self._search = search
         self._grammar = search.grammar
+        self._root = root
         self._results = self._results_of(root)
         self._budget = budget
         self._stochastic = stochastic
@@ -136,17 +139,18 @@ class Unbounded(Ground):
         rules: dict[Hashable, list[Rule]] = {}
         if listing.finite:
             with suppress(Exhausted):
-                values, rules = listing.rules(math.inf, self._budget.states // 8)
+                values, rules = listing.rules(math.inf, self._budget.states // _LISTING_SHARE)
         with suppress(Exhausted):
             bound = 1
             while LARGE in values and len(values) <= FIRST_TERMS and bound.bit_length() <= _LARGEST_FIRST:
                 values, rules = listing.rules(bound, _FIRST_RULES)
                 bound += 1 + bound // 8
-        small, points = [value for value in values if value is not LARGE], Points()
-        weights = self._equations([(RESULTS, (value,)) for value in small], rules).totals(
-            len(small), self._budget.digits
-        )
-        return dict(zip(map(points.of, small), weights, strict=True)), len(small) == len(values)
+        return self._weights(values, rules), LARGE not in values
+
+    def _weights(self, values: list[Any], rules: dict[Hashable, list[Rule]]) -> dict[Any, Number]:
+        small = [value for value in values if value is not LARGE]
+        counting = self._equations([(RESULTS, (value,)) for value in small], rules)
+        return dict(zip(map(Points().of, small), counting.totals(len(small), self._budget.digits), strict=True))
 
     def at(self, point: Point) -> Number:
         known = self.__dict__.get("distribution")
@@ -154,13 +158,19 @@ class Unbounded(Ground):
             return known[point]
         with explained(self._explains):
             try:
-                return self._coefficient(point) if self._counting and isinstance(point, int) else self._weight(point)
+                if self._search.machine.main.result == NAT and isinstance(point, int):
+                    return self._coefficient(point)
+                return (
+                    self._weight(point) if any(shape.parts for shape in self._root.shapes) else self.distribution[point]
+                )
             except Exhausted as stop:
                 found = self.distribution[point]
                 return Bounds(found.lower, found.upper, str(stop)) if isinstance(found, Bounds) else found
 
     def _coefficient(self, n: int) -> Number:
-        assert self._counting
+        if self._counting is None:
+            values, rules = self._listing.rules(n, self._budget.states // _LISTING_SHARE)
+            return self._weights([n] * (n in values), rules).get(n, fmpq())
         if n > self._counting.degree():
             return fmpq()
         far = (n - self._series.lowest) * self._counting.size > _FIRST_WORK // 16
@@ -173,9 +183,9 @@ class Unbounded(Ground):
         search = self._search
         test = (CALL, search.start, (EXPECT, run(self._value(point)), (RETURN, ())))
         search.forget()
-        root = search.explore(test, search.work + self._budget.states)
+        root = search.explore(test, search.work + self._budget.states // 2)
         if root is None:
-            raise Exhausted(f"testing for that result takes more than {self._budget.states:,} states")
+            raise Exhausted("testing for that result takes more than the budget")
         return self._total(self._results_of(root), 0).totals(1, self._budget.digits)[0]
 
     def _value(self, point: Any) -> Recursion[Any]:

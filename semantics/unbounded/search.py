@@ -33,9 +33,11 @@ _DEEPEST_LINEAGE = 3
 _MOST_FRAMES = 40
 _MOST_VARIABLES = 200
 _LONGEST_NUMBER = 1 << 14
-# The states that a plain table may spend on one call: this many, or this fraction of the budget.
+# The states that a plain table may spend on one call: this many, or else at most this fraction of the budget
+# and this multiple of the useful work so far.
 _FIRST_TRY = 500
 _TRY_SHARE = 16
+_TRY_FACTOR = 4
 # The serial number of the one new draw of an edge. Others that it brings are negative, and those of a node are not.
 _NEW = 1 << 30
 
@@ -55,7 +57,7 @@ class Search:
         self._memo: Memo = {}
         # For each head, the number of states within which a plain table did not solve a call of it.
         self._tried: dict[Any, int] = {}
-        self._work = self._limit = 0
+        self._work = self._wasted = self._limit = 0
         # Whether comparisons with large constants are made from series.
         self._series = True
         self.grammar = Grammar()
@@ -205,8 +207,9 @@ class Search:
         _, callee, frame = state
         if frame[0] is EXPECT and frame[2][0] is EXPECT and not isinstance(moves := self._attempt(frame[2]), Need):
             # Guesses that are already known to fit or not must not pile up.
-            for body, _ in moves or [(None, ONE)] * self._fallible:
-                self._edge(node, (CALL, callee, (*frame[:2], body) if body else (never,)), node.draws)
+            frames = [(*frame[:2], body) for body, _ in moves] or [(never,)] * self._fallible
+            for simpler in frames:
+                self._edge(node, (CALL, callee, simpler), node.draws)
             return None
         if self._advance(node, need, callee, frame, partial(call, frame=frame)):
             return None
@@ -340,7 +343,8 @@ class Search:
         site = machine.site_of.get(head)
         if site is None or not is_ground(site.procedure.result, machine.datatypes):
             return None
-        start, states = (machine.plain.head(site), *callee[1:]), max(_FIRST_TRY, self._limit // _TRY_SHARE)
+        start = (machine.plain.head(site), *callee[1:])
+        states = max(_FIRST_TRY, min(self._limit // _TRY_SHARE, _TRY_FACTOR * (self.work - self._wasted)))
         if start not in self._memo and states < 4 * self._tried.get(head, 0):
             return None
         table = Table(start, self._memo)
@@ -356,6 +360,7 @@ class Search:
         self._work += table.work
         if weights is None:
             self._tried[head] = states
+            self._wasted += table.work
         return weights
 
 

@@ -32,11 +32,7 @@ _SHORTEST_BLOCK = 4
 
 class Series:
     def __init__(self, counting: Counting, digits: int) -> None:
-        # Nothing depends on the first unknown, so its lowest power can be taken out.
-        head, *others = counting.equations
-        self.lowest = min((power for _, power, _ in head), default=0)
-        shifted = [(weight, power - self.lowest, unknowns) for weight, power, unknowns in head]
-        self._counting = Counting([shifted, *others], counting.stochastic) if self.lowest else counting
+        self.lowest, self._counting = counting.lowered()
         self._digits = digits
         self._recurrence: _Recurrence | None = None
         constants = self._counting.taylor(0, 0)
@@ -77,14 +73,15 @@ def _polynomial(counting: Counting, recurrence: "_Recurrence") -> fmpq_poly | No
         return None
     found: dict[int, fmpq_poly] = {}
     last_use = {j: i for i, *_ in counting.components for *_, unknowns in counting.equations[i] for j in unknowns}
+    constants: list[Any] = recurrence.series
     work = 0
     for i, *others in counting.components:
         if not counting.degrees[i]:
-            found |= {j: fmpq_poly(recurrence.series[j][:1]) for j in (i, *others)}
+            found |= {j: fmpq_poly(constants[j][:1]) for j in (i, *others)}
             continue
         total = fmpq_poly()
         for weight, power, unknowns in counting.equations[i]:
-            if others or i in unknowns:
+            if others or i in unknowns or not isinstance(weight, fmpq):
                 return None
             work += int(counting.degrees[i]) * (64 + sum(found[j].denom().bit_length() for j in unknowns))
             if work > 64 * _MOST_BITS:

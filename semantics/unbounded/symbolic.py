@@ -151,7 +151,8 @@ def _reach(n: Affine, bound: int) -> None:
 
 def operate(name: str, *operands: Any) -> Any:
     """An operator on values that may be symbolic."""
-    a, b = (*operands, 1)[:2]
+    a: Any = operands[0]
+    b: Any = operands[1] if len(operands) > 1 else 1
     if a.__class__ is not Affine and b.__class__ is not Affine:
         return OPERATORS[name](*operands)
     match name, a, b:

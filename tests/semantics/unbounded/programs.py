@@ -67,9 +67,10 @@ def counters(draw):
     first, second = (pick(draw, "r", "r", "f 1 0", "f 2 1", "f r 0", "2") for _ in range(2))
     uses = "x", "x + y", "2 * x", "x % 3", "x // 2", "x - y", "min x y", "max x 2", "x + x", "y - 1", "3 - x", "f x y"
     test = pick(draw, _test(draw, "x"), _test(draw, "x + y"), "x < y", "x = y", "true")
+    then, otherwise = pick(draw, *uses), pick(draw, *uses, "omega")
     return f"""def r : nat = if flip(3/4) then {pick(draw, "0", "1", "coin")} else {generator}
 def f (m: nat) (b: nat) : nat = let n = m in let a = b in if flip(2/3) then {result} else {loop}
-def main = let x = {first} in let y = {second} in if {test} then {pick(draw, *uses)} else {pick(draw, *uses, "omega")}"""
+def main = let x = {first} in let y = {second} in if {test} then {then} else {otherwise}"""
 
 
 @st.composite

@@ -89,7 +89,8 @@ def test_every_spelling_of_a_geometric(language, text):
             "((3 - sqrt(9 - 8*z**2))/(2*z))**3",
         ),
         (
-            "def walk s = let (n, t) = s in ifz n then t else if flip(2/3) then walk (n - 1, t + 1) else walk (n + 1, t + 1)\n"
+            "def walk s = let (n, t) = s in ifz n then t else\n"
+            "  if flip(2/3) then walk (n - 1, t + 1) else walk (n + 1, t + 1)\n"
             "def main = walk (1, 0)",
             "(3 - sqrt(9 - 8*z**2))/(2*z)",
         ),
