@@ -30,8 +30,8 @@ from pcoh.semantics.syntax import Program
 _FIRST, _TRIAL, _SEARCH, _LAST = 75, 30, 12, 6
 # With no recursion the work is finite, so it may go on for this many budgets.
 _FINITE = 4
-_ROUNDS, _FEW_ROUNDS = 80, 4
-_PLAYS = 300
+# Web points are drawn in rounds, each of which has about this many states.
+_ROUND, _FEW_ROUNDS = 15_000, 4
 _APPROXIMATIONS = 2, 5, 12
 _SMALLEST = 150
 
@@ -126,7 +126,7 @@ class _Decision:
         if forms[0] == forms[1]:
             return self._equivalent("they have the same normal form")
         self.obstacle, self.hopeful = "their normal forms differ, which does not prove that the terms do", False
-        return self._plays(normaliser, forms, _ROUNDS)
+        return self._plays(normaliser, forms, _FEW_ROUNDS + self.budget.states // _ROUND)
 
     def _laws(self, *programs: c.Core) -> Verdict | None:
         left, right = programs or self.pair.cores
@@ -169,7 +169,7 @@ class _Decision:
 
     def _plays(self, normaliser: Normaliser, forms: list[Weight], rounds: int) -> Verdict | None:
         algebra = normaliser.algebra
-        algebra.limit = algebra.work + rounds * (algebra.work // 4 + self.budget.states // _PLAYS)
+        algebra.limit = algebra.work + rounds * (algebra.work + _ROUND) // 3
         with suppress(Exhausted):
             witness = self.refuter.search(plays(algebra, forms, self.pair.cores[0], rounds))
             return _distinguished(witness) if witness else None
