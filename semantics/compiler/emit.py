@@ -1,7 +1,7 @@
 """Each site becomes one Python function, from a state to its moves, so that nothing is interpreted per state.
 
 The text is made of numbered names and the templates below. Whatever comes from the user's program, be it a name,
-a constructor or a number, is an entry of the namespace and never part of the text.
+a constructor or a number, is the default of a parameter and never part of the text. Like sites thus share code.
 """
 
 import math
@@ -48,8 +48,6 @@ class Linker(Protocol):
     performed: list[tuple[f.Effect, tuple[Any, ...]]] | None
     sites: Sites
 
-    def constant(self, value: object) -> str: ...
-
     def head(self, site: Site) -> object: ...
 
 
@@ -62,14 +60,15 @@ class _Path:
     inlined: tuple[Site, ...] = ()
 
 
-def source(site: Site, linker: Linker) -> str:
-    """The text of the function `moves`."""
+def source(site: Site, linker: Linker) -> tuple[str, tuple[object, ...]]:
+    """The text of the function `moves`, and the defaults of its parameters after the state."""
     writer = _Writer(site, linker)
     writer.line(f"_, {''.join(writer.name(variable) + ', ' for variable in site.variables)}= state")
     writer.line("out = []")
     writer.block(site.block, site.start, site.then, _Path())
     writer.line("return out")
-    return "\n".join(writer.lines)
+    header = f"def moves(state{''.join(f', {name}' for name, _ in writer.constants.values())}):"
+    return "\n".join((header, *writer.lines)), tuple(value for _, value in writer.constants.values())
 
 
 def _exits(step: f.Step) -> int:
@@ -97,10 +96,11 @@ class _Writer:
         self.linker = linker
         self.sites = linker.sites
         self.liveness = linker.sites.liveness
-        # Most sites of a long procedure run a few times only, and copies of their code would cost more than they save.
-        long = site.procedure.body.size > _LONGEST_COPIED
+        # Most sites of a long program run a few times only, and copies of their code would cost more than they save.
+        long = (site.procedure.body.size if site.procedure.name else self.sites.size) > _LONGEST_COPIED
         self.most_paths = 0 if not linker.concrete else 1 if long else _MOST_PATHS
-        self.lines = ["def moves(state):"]
+        self.lines: list[str] = []
+        self.constants: dict[int, tuple[str, object]] = {}
         self.depth = 1
         self.names: dict[Variable, str] = {}
 
@@ -117,22 +117,25 @@ class _Writer:
             self.line("pass")
         self.depth -= 1
 
+    def constant(self, value: object) -> str:
+        return self.constants.setdefault(id(value), (f"k{len(self.constants)}", value))[0]
+
     def name(self, atom: f.Atom) -> str:
         if isinstance(atom, Constant):
-            return self.linker.constant(atom.value)
+            return self.constant(atom.value)
         return self.names.setdefault(atom, f"x{len(self.names)}")
 
     def listed(self, atoms: Iterable[f.Atom]) -> str:
         return "".join(self.name(atom) + ", " for atom in atoms)
 
     def state(self, site: Site, atoms: Iterable[f.Atom]) -> str:
-        return f"({self.linker.constant(self.linker.head(site))}, {self.listed(atoms)})"
+        return f"({self.constant(self.linker.head(site))}, {self.listed(atoms)})"
 
     def continuation(self, then: Site | None) -> str:
         return self.state(then, then.variables[:-1]) if then else "(RETURN,)"
 
     def weight(self, path: _Path) -> str:
-        return self.linker.constant(path.weight)
+        return self.constant(path.weight)
 
     def move(self, state: str, path: _Path) -> None:
         self.line(f"out.append(({state}, {self.weight(path)}))")
@@ -170,9 +173,9 @@ class _Writer:
                 if template and self.linker.concrete and type != REAL:
                     self.line(f"{target} = {template.format(*map(self.name, arguments))}")
                 else:
-                    self.line(f"{target} = operate({self.linker.constant(step)}, {self.listed(arguments)})")
+                    self.line(f"{target} = operate({self.constant(step)}, {self.listed(arguments)})")
             case f.Build(tag, arguments):
-                self.line(f"{target} = build(({self.linker.constant(tag)}, {self.listed(arguments)}))")
+                self.line(f"{target} = build(({self.constant(tag)}, {self.listed(arguments)}))")
             case f.Ready(value):
                 self.line(f"{target} = close((RETURN, {self.name(value)}))")
             case f.Close(procedure):
@@ -189,7 +192,7 @@ class _Writer:
         parts, subject = f"p{len(self.lines)}", self.name(step.subject)
         self.line(f"{parts} = {subject}.parts" if self.linker.concrete else f"{parts} = inspect({subject})")
         for branch in step.branches:
-            with self.under(f"if {parts}[0] == {self.linker.constant(branch.tag)}"):
+            with self.under(f"if {parts}[0] == {self.constant(branch.tag)}"):
                 self.line(f"_, {self.listed(branch.variables)}= {parts}")
                 yield branch.body
 
@@ -247,10 +250,10 @@ class _Writer:
                         self.result(side, then, replace(path, weight=path.weight * weight))
             case f.Effect("rand", (Constant(n),)) if self.linker.concrete and 1 < n <= _MOST_PATHS:
                 drawn = f"r{len(self.lines)}"
-                with self.under(f"for {drawn} in {self.linker.constant(range(n))}"):
+                with self.under(f"for {drawn} in {self.constant(range(n))}"):
                     self.result(drawn, then, replace(path, weight=path.weight * fmpq(1, n)))
             case _:
-                arguments = f"{self.linker.constant(step)}, {self.continuation(then)}, {self.listed(step.arguments)}"
+                arguments = f"{self.constant(step)}, {self.continuation(then)}, {self.listed(step.arguments)}"
                 if path.weight is ONE:
                     self.line(f"out += perform({arguments})")
                 else:

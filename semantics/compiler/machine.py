@@ -4,7 +4,7 @@ A value is an int, a bool, `()`, a rational, a rational function of the paramete
 """
 
 from collections.abc import Callable
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 from flint import fmpq
@@ -67,7 +67,7 @@ class Machine:
         # States visited to find the meaning of thunks.
         self.work = 0
         self._heads: dict[Site, FunctionType] = {}
-        self._constants: dict[int, str] = {}
+        self._codes: dict[str, CodeType] = {}
         self._cells: dict[tuple[Any, ...], Cell] = {}
         self._delayed: dict[Cell, Cell] = {}
         self._memos: list[Memo] = [{} for _ in range(_SPECULATION_DEPTH)]
@@ -98,12 +98,6 @@ class Machine:
     def table(self, start: State) -> Table:
         return Table(start, overhead=lambda: self.work)
 
-    def constant(self, value: object) -> str:
-        if id(value) not in self._constants:
-            name = self._constants[id(value)] = f"k{len(self._constants)}"
-            self._namespace[name] = value
-        return self._constants[id(value)]
-
     def head(self, site: Site) -> Callable[[State], Moves]:
         if site not in self._heads:
             # A site is compiled when a run first gets there: the same function object then takes on the new code.
@@ -117,8 +111,11 @@ class Machine:
 
     def _compile(self, state: State) -> Moves:
         head = state[0]
-        exec(source(self.site_of[head], self), self._namespace)
-        head.__code__ = self._namespace["moves"].__code__
+        text, constants = source(self.site_of[head], self)
+        if text not in self._codes:
+            exec(text, self._namespace)
+            self._codes[text] = self._namespace["moves"].__code__
+        head.__code__, head.__defaults__ = self._codes[text], constants
         moves: Moves = head(state)
         return moves
 

@@ -34,6 +34,7 @@ class Site:
 class Sites:
     def __init__(self, main: f.Procedure) -> None:
         self.liveness = Liveness(main)
+        self.size = sum(procedure.body.size for procedure in self.liveness.procedures)
         self._sites: dict[tuple[f.Block, int], Site] = {}
         self._closures: dict[f.Procedure, Site] = {}
 

@@ -20,7 +20,7 @@ SHORT = 512
 def forward(
     size: int, sources: Sequence[int], targets: Sequence[int], weights: Sequence[Weight]
 ) -> list[Weight | None] | None:
-    """The weight that reaches each state, if the edges come by source, lead to later states, and carry short numbers."""
+    """The weight that reaches each state, if the edges are sorted by source, lead onwards and carry short numbers."""
     flow: list[Weight | None] = [ONE, *[None] * (size - 1)]
     current, mass = 0, flow[0]
     for source, target, weight in zip(sources, targets, weights, strict=True):

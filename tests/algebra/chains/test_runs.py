@@ -50,7 +50,7 @@ def test_a_choice_deep_in_a_thunk_is_left_to_the_table():
     [
         "def f n = if n = 0 then 0 else f (n + 1)\ndef main = 1 + f 1",
         "def f n = ifz n then 1 else 1000000000000 * f (n - 1)\ndef main = 1 + f 15000",
-        "def id n = ifz n then 0 else id 0\ndef f n = let _ = id (rand 9) in ifz n then 0 else f (n + 1)\ndef main = f 1",
+        "def id n = ifz n then 0 else id 0\ndef f n = id (rand 9); ifz n then 0 else f (n + 1)\ndef main = f 1",
     ],
     ids=["steps", "digits", "calls that merge"],
 )

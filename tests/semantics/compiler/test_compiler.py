@@ -151,7 +151,7 @@ def test_no_text_of_the_program_is_compiled(monkeypatch):
         "def main = hidden coin"
     )
     assert texts
-    assert not [word for word in ("Secret", "hidden", "veiled", "98765") if word in "".join(texts)]
+    assert not [word for word in ("Secret", "hidden", "veiled", "98765") if word in "".join(text for text, _ in texts)]
 
 
 DEEP = 1500
