@@ -25,10 +25,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str] | None) -> int:
-    from pcoh.command.options import parser
+    from pcoh.command.options import read_options
 
-    options = parser().parse_args(arguments)
+    options = read_options(arguments)
 
+    from pcoh.algebra.budget import Exhausted
     from pcoh.command import commands
     from pcoh.command.progress import showing_progress
     from pcoh.errors import PcohError
@@ -38,6 +39,9 @@ def _run(arguments: Sequence[str] | None) -> int:
             text, status = getattr(commands, options.command)(options)
     except PcohError as error:
         print(error if error.span else f"pcoh: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except (Exhausted, MemoryError) as stop:
+        print(f"pcoh: no answer was found: {str(stop) or 'there is not enough memory'}", file=sys.stderr)
         return BAD_INPUT
     print(text, flush=True)
     return int(status)

@@ -10,7 +10,7 @@ from pcoh.api import entry
 from pcoh.api.ground import GroundResult
 from pcoh.api.subject import settings_in
 from pcoh.errors import PcohError, abridged
-from pcoh.semantics.syntax import Program, load, parse, parse_bytes
+from pcoh.semantics.syntax import Program, load, parse, read
 
 Output = tuple[str, int]
 
@@ -25,7 +25,7 @@ def _programs(options: Namespace, count: int) -> list[Program]:
         if kind == "term":
             programs.append(parse(text, "<term>", language))
         elif text == "-":
-            programs.append(parse_bytes(sys.stdin.buffer.read(), "<stdin>", language))
+            programs.append(read(sys.stdin.buffer, "<stdin>", language))
         else:
             programs.append(load(text, options.lang))
     return programs

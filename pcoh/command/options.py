@@ -1,6 +1,7 @@
 """What can be typed after `pcoh`."""
 
 from argparse import Action, ArgumentParser, Namespace
+from collections.abc import Sequence
 from typing import Any
 
 from pcoh.algebra.budget import Budget
@@ -19,6 +20,16 @@ class _Version(Action):
 
         print("pcoh", version("pcoh"))
         parser.exit()
+
+
+def read_options(arguments: Sequence[str] | None) -> Namespace:
+    top = parser()
+    # argparse leaves over a second file that comes after an option.
+    options, rest = top.parse_known_args(arguments)
+    if rest and ("sources" not in options or any(word.startswith("-") and word != "-" for word in rest)):
+        top.error(f"unrecognized arguments: {' '.join(rest)}")
+    options.sources = [*getattr(options, "sources", ()), *(("file", word) for word in rest)]
+    return options
 
 
 def parser() -> ArgumentParser:

@@ -7,7 +7,7 @@ pcoh.parse('\\\\x: nat. succ x <+> omega', language='ppcf')
 import os
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from pcoh.algebra.collector import no_collection
 from pcoh.errors import PcohError, Source, Span, abridged
@@ -36,8 +36,9 @@ def parse(text: str, name: str = "<input>", language: str = "ppcf") -> Program:
     return program
 
 
-def parse_bytes(data: bytes, name: str = "<input>", language: str = "ppcf") -> Program:
-    # A character takes up to four bytes, and `load` reads no further than one byte past that.
+def read(stream: BinaryIO, name: str = "<input>", language: str = "ppcf") -> Program:
+    # A character takes up to four bytes.
+    data = stream.read(4 * LONGEST_SOURCE + 1)
     if len(data) > 4 * LONGEST_SOURCE:
         raise PcohError(f"{name}:1:1: the source is longer than the limit of {LONGEST_SOURCE:,} characters")
     try:
@@ -52,13 +53,12 @@ def parse_bytes(data: bytes, name: str = "<input>", language: str = "ppcf") -> P
 def load(path: str | os.PathLike[str], language: str | None = None) -> Program:
     """The program in a file, in the language that its ending names, and otherwise in pPCF."""
     name = os.fspath(path)
+    ending = Path(name).suffix[1:].lower()
     try:
         with open(name, "rb") as file:
-            data = file.read(4 * LONGEST_SOURCE + 1)
+            return read(file, name, language or (ending if ending in KEYWORDS else "ppcf"))
     except OSError as error:
         raise PcohError(f"{name}: cannot read this file: {error.strerror}") from None
-    ending = Path(name).suffix[1:].lower()
-    return parse_bytes(data, name, language or (ending if ending in KEYWORDS else "ppcf"))
 
 
 @cache

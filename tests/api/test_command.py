@@ -45,6 +45,12 @@ def test_standard_input_and_suffixes(monkeypatch, tmp_path):
     assert list(answer("denote", tmp_path / "a.cbv")["outcomes"]) == ["0", "2"]
 
 
+def test_files_may_stand_on_either_side_of_an_option():
+    program = ROOT / "examples" / "von_neumann.ppcf"
+    assert answer("equiv", program, "--set", "p=1/3", program)["verdict"] == "equivalent"
+    assert command("denote", program, "--no-such-option").status == 2
+
+
 def test_a_seed_fixes_the_runs():
     runs = [answer("run", "-e", "rand 100", "--seed", seed)["counts"] for seed in (1, 1, 2)]
     assert runs[0] == runs[1] != runs[2]
