@@ -91,3 +91,15 @@ def run s = case s of Nil -> Nil | Cons(x, r) ->
   if flip(4/5) then {pick(draw, "run r", "if x then r else run r")} else run Cons(flip, Cons(x, r))
 def count s = case s of Nil -> 0 | Cons(x, r) -> (if x then 1 else 0) + count r
 def main = {pick(draw, *uses).format(term)}"""
+
+
+@st.composite
+def counts(draw):
+    """A count of infinite support, with a rational or a quadratic generating function."""
+    generator = pick(draw, "1 + r", "r + 2", "coin + r", "(omega <+> r + 1)")
+    step = pick(draw, "1 + time (n + 1)", "coin + time (n + 1)", "r + time n", "(assume flip; 2 + time n)")
+    result = pick(draw, "r + r", "2 * r + coin", "r // 2", "r - r", "time 1", "time 2", "add 1", "let n = r in add n")
+    return f"""def r = if flip({pick(draw, "1/2", "1/3", "3/4")}) then {pick(draw, "0", "1", "coin")} else {generator}
+def time n = ifz n then 0 else if flip(2/3) then time (n - 1) else {step}
+def add n = if flip then n else add (n + {pick(draw, "1", "coin", "r")})
+def main = {result}"""

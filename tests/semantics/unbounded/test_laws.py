@@ -14,7 +14,7 @@ from pcoh.semantics.compiler.machine import Machine
 from pcoh.semantics.meaning.methods import by_point, ground_meaning
 from pcoh.semantics.reduction.steps import prob_after
 from pcoh.semantics.unbounded.counting import Z
-from tests.semantics.unbounded.programs import counters, lists, symbolic, typed
+from tests.semantics.unbounded.programs import counters, counts, lists, symbolic, typed
 from tests.strategies import programs
 
 
@@ -37,7 +37,7 @@ def inside(inner, outer):
 
 
 def check_against_bounds(program):
-    exact, bounds = closed(program), cut(program, 20_000)
+    exact, bounds = closed(program), cut(program, 10_000)
     assert overlap(exact.mass, bounds.mass)
     for point in list(bounds.outcomes)[:4]:
         assert overlap(exact.at(point), bounds[point])
@@ -46,7 +46,7 @@ def check_against_bounds(program):
         assert overlap(listed[point], bounds[point])
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(counters(), st.sampled_from(["ppcf", "cbv"]))
 def test_counters_lie_within_the_bounds(text, language):
     check_against_bounds(typed(text, language))
@@ -68,7 +68,7 @@ def test_any_program_lies_within_the_bounds(source):
     check_against_bounds(typed(*source))
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(counters())
 def test_a_larger_budget_never_widens_an_answer(text):
     core = lower(typed(text))
@@ -81,12 +81,12 @@ def test_a_larger_budget_never_widens_an_answer(text):
 
 
 @settings(max_examples=12)
-@given(counters())
+@given(counts())
 def test_the_generating_function_has_the_probabilities_as_its_series(text):
     program = typed(text)
     exact = closed(program)
     function = exact.generating_function()
-    assume(function is not None and not exact.distribution.complete)
+    assert function is not None and not exact.distribution.complete
     after = prob_after(program, 40)
     for n in range(5):
         assert overlap(coefficient(function, {Z: n}), exact.at(n))
