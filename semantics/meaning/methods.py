@@ -26,6 +26,8 @@ _FIRST_TURN = 2000
 # The symbolic search gets a fraction of the plain table's work: the larger if the program counts, or in the end.
 _LARGE_SHARE = 8
 _SMALL_SHARE = 32
+# A state that finds the meaning of a thunk is visited once, while one of an enclosure is solved again in every round.
+_THUNK_SHARE = 128
 
 
 def is_stochastic(program: c.Core) -> bool:
@@ -63,7 +65,9 @@ def ground_meaning(program: c.Core, budget: Budget, enclosing: bool = True) -> G
         from pcoh.algebra.chains.enclose import enclose
 
         machine = Machine(flatten(program))
-        ground = Ground(by_point(enclose(machine.start(), budget, reason, stochastic, lambda: machine.work)))
+        ground = Ground(
+            by_point(enclose(machine.start(), budget, reason, stochastic, lambda: machine.work // _THUNK_SHARE))
+        )
     ground.method = "The heaviest states were explored, and the weight of the runs that leave them widens the bounds."
     return ground
 
