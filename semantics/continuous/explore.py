@@ -1,7 +1,8 @@
 """Where the runs of a program end: each final configuration, with the total weight of the ways to it.
 
 Configurations are explored heaviest first, and equal ones are one node, so a loop that comes back closes into an
-equation. A call with no variable in it is solved once. What the budget does not reach is left as it stands: it is cut.
+equation. A call that has no variable in it, or that recurs, is solved once. What the budget does not reach is left as
+it stands: it is cut.
 """
 
 import heapq
@@ -46,11 +47,15 @@ class _Search:
     numbers: dict[Config, int] = field(default_factory=dict)
     heap: list[tuple[float, int]] = field(default_factory=list)
 
+    first_return: float = math.inf  # the cost of the heaviest result so far
+
     def number(self, config: Config, parent: int, cost: float) -> int:
         if config not in self.numbers:
             self.numbers[config] = len(self.configs)
             if not config.has_returned and config.state[0] is not Head.FAILED:
                 heapq.heappush(self.heap, (cost, len(self.configs)))
+            elif config.has_returned:
+                self.first_return = min(self.first_return, cost)
             self.configs.append(config)
             self.parents.append(parent)
             self.graph.append(None)
@@ -78,12 +83,13 @@ class Explorer:
         self._running: dict[Key, None] = {}
         self._endless: set[object] = set()  # heads whose calls did not close
         self._recursive = False
+        self._met: set[State] = set()
 
     def finals(self, start: State, lazy: bool = False, work: int | None = None) -> Finals:
         """As a function of the variables of `start`."""
         running, self._running = self._running, {}
         try:
-            with allowance(work or self.budget.states // 3) as meter:
+            with allowance(work or self.budget.states * 2 // 3) as meter:
                 return run(self._search(start, lazy, meter))
         finally:
             self._running = running
@@ -102,9 +108,9 @@ class Explorer:
                     self._recursive = tabling = False
                     if solved := tabulated(self, start, lazy):
                         return solved
-                if cost > negligible:
+                if cost > negligible + search.first_return:
                     # What is left weighs next to nothing, and is only worth some more work if that ends it.
-                    meter.limit, negligible = min(meter.limit, 2 * meter.spent + meter.limit // 6), math.inf
+                    meter.limit, negligible = min(meter.limit, 2 * meter.spent + meter.limit // 12), math.inf
                 try:
                     edges = run(self._edges(search, node, meter.limit - meter.spent))
                 except Exhausted as stop:
@@ -125,24 +131,31 @@ class Explorer:
     def _edges(self, search: _Search, node: int, work: int) -> Recursion[Edges]:
         config, fixed, lazy = search.configs[node], search.fixed, search.lazy
         state, stack = config.state, config.stack
-        if state[0] is CALL and not self.process.reals(state[1]):
+        if state[0] is CALL and self._is_worth_solving(state[1]):
             callee, stack = state[1], self.process.push(state[2], stack)
         elif config.factors and state[0] is not RETURN and search.has_come_back(node):
             # A loop that depends on variables from outside is solved as a function of them.
-            callee, work = state, min(work, 3 * _LOOP_WORK)
+            callee, work = state, min(work, _LOOP_WORK)
         else:
             return self.step(config, fixed, lazy)
         finals = self._solved.get((callee, lazy))
         if finals is None and (callee, lazy) in self._running:
             if callee is not state:
-                self._recursive = True
+                self._recursive |= not self.process.reals(callee)
                 raise Exhausted("a call depends on itself")
         elif finals is None and callee[0] not in self._endless:
-            finals = (yield self._inner(callee, lazy)) if search.inner else self._attempt(callee, lazy, work // 3)
+            finals = (yield self._inner(callee, lazy)) if search.inner else self._attempt(callee, lazy, work * 3 // 4)
         if finals is None:
             return self.step(config, fixed, lazy)
         shared = self.process.variables(callee)
         return [e for end, w in finals.items() for e in self.steps.grafted(config, stack, end, w, shared, fixed)]
+
+    def _is_worth_solving(self, callee: State) -> bool:
+        """Solved apart, a call loses what its caller knows of its variables, so it has to be met twice for that."""
+        if not self.process.reals(callee) or callee in self._met:
+            return True
+        self._met.add(callee)
+        return False
 
     def step(self, config: Config, fixed: frozenset[Atom], lazy: bool) -> Edges:
         """The edges of a configuration, with a call going on the stack."""

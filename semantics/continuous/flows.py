@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pcoh.algebra.integration.functions import simplified
-from pcoh.algebra.integration.reals import ONE, ZERO, Real
+from pcoh.algebra.integration.reals import ONE, Real
 from pcoh.algebra.linear import Diverges, absorb
 
 Graph = list[dict[int, Real] | None]
@@ -38,9 +38,10 @@ def flows(graph: Graph, star: Callable[[Real], Real]) -> dict[int, Real]:
         into[node].pop(node, None)
         loops = star(out[node].pop(node)) if node in out[node] else ONE
         for before in into[node]:
-            through = out[before].pop(node) * loops
+            through = out[before].pop(node) if loops is ONE else out[before].pop(node) * loops
             for after, weight in out[node].items():
-                out[before][after] = simplified(out[before].get(after, ZERO) + through * weight)
+                path = through if weight is ONE else through * weight
+                out[before][after] = simplified(out[before][after] + path if after in out[before] else path)
                 into[after][before] = None
         for after in out[node]:
             del into[after][node]

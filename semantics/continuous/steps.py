@@ -45,7 +45,8 @@ class Steps:
             raise Exhausted("a run makes too many tests of the same normal variables for its weight to be found")
         edges: Edges = []
         for region, (path, moves) in cases(partial(self._run, config.state, self.taken(config, fixed))):
-            factors, tally, weight = times(config.factors, constant(ONE, region)), config.tally, path.density
+            factors = times(config.factors, constant(ONE, region)) if region else config.factors
+            tally, weight = config.tally, path.density
             if frozenset() in factors:
                 continue
             if path.score is not None and lazy:
@@ -56,7 +57,9 @@ class Steps:
                 self.conserving, self.scored = False, self.scored or not total < 1
             for state, share in moves:
                 stack = None if state[0] is Head.FAILED else config.stack
-                edges += self.settled(config, Config(state, stack, factors, tally), weight * share, fixed)
+                edges += self.settled(
+                    config, Config(state, stack, factors, tally), weight if share == 1 else weight * share, fixed
+                )
         return edges
 
     def _run(self, state: State, taken: frozenset[Atom], case: Case) -> tuple[Path, list[tuple[State, Any]]]:
@@ -183,7 +186,7 @@ class Steps:
             stack = None
         elif final.has_returned and stack is not None:
             state, stack = (*stack.continuation, state[1]), stack.below
-        tally = caller.tally * substitute(final.tally, renaming)
+        tally = caller.tally if final.tally is ONE else caller.tally * substitute(final.tally, renaming)
         return self.settled(caller, Config(state, stack, factors, tally), weight, fixed)
 
 

@@ -1,12 +1,14 @@
 """Moments. Integrating in turn is only valid for what is absolutely integrable, or has one sign."""
 
-from flint import ctx
+from itertools import pairwise
+
+from flint import ctx, fmpq
 
 from pcoh.algebra.integration.functions import whole
 from pcoh.algebra.integration.integrals import Factors, Integrator, joined
 from pcoh.algebra.integration.pieces import BITS, constant, guard, tidy
 from pcoh.algebra.integration.ranges import Ranges
-from pcoh.algebra.integration.reals import NORMAL, ZERO, Atom, Exponent, Real
+from pcoh.algebra.integration.reals import NORMAL, ZERO, Atom, Exponent, Monomial, Real, total
 from pcoh.algebra.integration.work import allowance
 
 
@@ -20,9 +22,7 @@ def parts_of(integrator: Integrator, factors: Factors, value: Real, order: int) 
     if not value.variables:
         return value**order * integrator.integral(factors), ZERO, ZERO
     if tame:
-        with allowance(integrator.budget.states):
-            power = value**order
-        return integrator.expectation(factors, power), ZERO, ZERO
+        return _tame(integrator, factors, value, order), ZERO, ZERO
 
     def side(sign: int) -> Real:
         region = tidy([guard(value * sign)] if order % 2 else [])
@@ -38,6 +38,36 @@ def parts_of(integrator: Integrator, factors: Factors, value: Real, order: int) 
     ):
         return integrator.integral(joined(factors, constant(value**order)), signed=True), ZERO, ZERO
     return ZERO, side(1), side(-1)
+
+
+def _tame(integrator: Integrator, factors: Factors, value: Real, order: int) -> Real:
+    if order == 2 and not factors and len(addends := _independent(value)) > 1:
+        # Variances add, which spares the square of a long sum.
+        means = [_tame(integrator, factors, addend, 1) for addend in addends]
+        squares = (_tame(integrator, factors, addend, 2) - mean**2 for addend, mean in zip(addends, means, strict=True))
+        return total(means) ** 2 + total(squares)
+    with allowance(integrator.budget.states // 2):
+        power = value**order
+    return integrator.expectation(factors, power)
+
+
+def _independent(value: Real) -> list[Real]:
+    """Addends with no variable in common."""
+    parents: dict[Atom | None, Atom | None] = {}
+
+    def root(x: Atom | None) -> Atom | None:
+        while (above := parents.get(x, x)) is not x:
+            parents[x], x = parents.get(above, above), above
+        return x
+
+    variables = {m: sorted({x for a, _ in m for x in a.variables}) for m in value.terms}
+    for found in variables.values():
+        for x, y in pairwise(found):
+            parents[root(x)] = root(y)
+    groups: dict[Atom | None, dict[Monomial, fmpq]] = {}
+    for m, c in value.terms.items():
+        groups.setdefault(root(next(iter(variables[m]), None)), {})[m] = c
+    return [Real(terms) for terms in groups.values()]
 
 
 def _is_finite(x: Real) -> bool:

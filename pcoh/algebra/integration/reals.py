@@ -194,7 +194,7 @@ class Real:
         if (bits := coefficient.height_bits()) > _LONGEST_NUMBER:
             raise Exhausted(f"a number grew past {_LONGEST_NUMBER:,} bits")
         spend(len(self.terms) * (1 + len(monomial) // 4 + (bits >> 11) + (bits >> 13) ** 2))
-        spend(self._slowness)
+        spend(1 + self._slowness + sum(e.__class__ is not int for _, e in monomial) * len(self.terms))
         if not monomial:
             return Real({m: c * coefficient for m, c in self.terms.items()})
         terms, expanded = {}, []
@@ -231,6 +231,7 @@ class Real:
 
     def split(self, signed: bool) -> tuple[fmpq, Monomial, Real]:
         """Itself as a rational, a monomial and a rest with no common factor. Unless `signed`, the two are positive."""
+        spend(5 + len(self.terms) + self._slowness)
         common: dict[Atom, Exponent] = {}
         for a in self.atoms if len(self.terms) == 1 else self._candidates():
             exponents = [dict(m).get(a, 0) for m in self.terms]

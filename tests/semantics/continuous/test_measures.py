@@ -37,6 +37,7 @@ WEIGHTS = [
     ("sample / max 0 (uniform (-1) 1)", "-oo..oo", Rational(1, 2)),
     ("norm (let b = flip in score (if b then 3 else 1); b)", True, Rational(3, 4)),
     ("let a = sample in norm (let x = sample in assume (x < a); x)", "0..1/2", (1 + log(2)) / 2),
+    ("def f n p = ifz n then 0 else coin(p) + f (n - 1) p def main = let p = sample in f 16 p", 5, Rational(1, 17)),
     ("if flip then 0.5 else 2.0", "0..1", Rational(1, 2)),
 ]
 
@@ -62,6 +63,7 @@ def test_the_reduction_rules_give_the_same_weights(text, index, wanted):
         (BOX_MULLER, 0, 1),
         (DISC, 0, Rational(1, 4)),
         (TOTAL + "def main = total 30 / 30", Rational(1, 2), Rational(1, 360)),
+        ("let x = normal 0 1 in let y = sample in x * y + y + sample", 1, Rational(1, 2)),
         ("let x = beta 2.5 1.5 in score x; x", Rational(7, 10), Rational(7, 200)),
         ("let s = exponential 1 in normal 0 s", 0, 2),
         ("1 / sqrt sample", 2, oo),

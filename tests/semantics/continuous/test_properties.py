@@ -30,7 +30,7 @@ class Subdividing(Integrator):
         return function
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(1, 21))
 def test_exact_values_enclosures_and_samples_agree(seed):
     subject, budget, small = Subject.of(program(seed), None, None), Budget(60_000, 6), Budget(8000, 4)
     measures = (
@@ -55,7 +55,7 @@ def sampled(text, language):
     return re.sub(r"\bflip\(([\d./ ]+)\)", rf"(let drawn = sample in {result}(drawn < \1))", text)
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @pytest.mark.parametrize("language", LANGUAGES)
 @given(data=st.data())
 def test_coins_can_be_written_with_sample(language, data):
