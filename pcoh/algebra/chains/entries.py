@@ -1,5 +1,6 @@
 """The entries of a table while they are explored, and the equations of those that stay open."""
 
+from collections import Counter
 from typing import Any
 
 from pcoh.algebra.chains.counts import Counts
@@ -20,8 +21,9 @@ class Entry:
         self.finals: tuple[int, ...] | list[int] = ()
         self.done = 0
         self.queued = True
-        # For an open entry, its edges through open calls: source, target, the callee, and the callee's final state.
-        self.calls: list[tuple[int, int, Entry, int]] | None = None
+        # For an open entry, its edges through open calls: the source, the callee, and from a place in the callee's
+        # finals on, the target of each.
+        self.calls: list[tuple[int, Entry, int, list[Any]]] | None = None
         # The calls that wait for this entry's values: the caller, its state, and the continuation.
         self.listeners: list[tuple[Entry, int, State]] | None = None
         # The states that return the sum of two independent draws.
@@ -34,19 +36,34 @@ class Entry:
         return number
 
 
-def write_equations(entries: list[Entry], system: System, stochastic: bool) -> dict[Entry, int]:
-    """Adds an unknown for each state: the weight of the runs to it from its entry's start. Gives each entry's first."""
-    equations, first = system.equations, {}
-    with no_collection():
-        for entry in entries:
-            first[entry] = len(equations)
-            equations += ([] for _ in entry.states)
-        for entry, base in first.items():
-            equations[base].append((ONE, ()))
-            for source, target, weight in zip(*[iter(entry.edges)] * 3, strict=True):
-                equations[base + target].append((weight, (base + source,)))
-            for source, target, callee, final in entry.calls or ():
-                equations[base + target].append((ONE, (base + source, first[callee] + final)))
-            if stochastic:
-                system.subprobabilities.append([base + final for final in entry.finals])
-    return first
+@no_collection()
+def write_equations(entries: list[Entry], system: System) -> dict[Entry, list[int]]:
+    """Adds an unknown for each state, the weight of the runs to it from its entry's start. Gives the finals' ones."""
+    unknowns = {entry: _chain(entry, system) for entry in entries}
+    finals = {entry: [own[final] for final in entry.finals] for entry, own in unknowns.items()}
+    for entry, own in unknowns.items():
+        sums = [system.equations[unknown] for unknown in own]
+        for source, callee, place, targets in entry.calls or ():
+            caller = own[source]
+            for target, final in zip(targets, finals[callee][place : place + len(targets)], strict=True):
+                sums[target].append((ONE, (caller, final)))
+    return finals
+
+
+def _chain(entry: Entry, system: System) -> list[int]:
+    """The unknown of each state, with the terms of plain edges. A state that merely follows another shares its own."""
+    edges = list(zip(*[iter(entry.edges)] * 3, strict=True))
+    arrivals = Counter(entry.edges[1::3])
+    called = set().union(*(targets for *_, targets in entry.calls or ()))
+    follows = {
+        target: source
+        for source, target, weight in edges
+        if weight is ONE and source < target and arrivals[target] == 1 and target not in called
+    }
+    own = [system.unknown((ONE, ()))]
+    for state in range(1, len(entry.states)):
+        own.append(own[follows[state]] if state in follows else system.unknown())
+    for source, target, weight in edges:
+        if target not in follows:
+            system.equations[own[target]].append((weight, (own[source],)))
+    return own

@@ -225,8 +225,13 @@ class Table:
         self, caller: Entry, source: int, then: State, callee: Entry, finals: tuple[int, ...] | list[int]
     ) -> None:
         assert caller.calls is not None
-        for final in finals:
-            caller.calls.append((source, caller.number((*then, callee.states[final][1])), callee, final))
+        targets = list(map(callee.states.__getitem__, finals))
+        if then != _TAIL:
+            targets = [(*then, value) for _, value in targets]
+        numbers = list(map(caller.index.get, targets))
+        if None in numbers:
+            numbers = list(map(caller.number, targets))
+        caller.calls.append((source, callee, len(callee.finals) - len(finals), numbers))
         self._work += len(finals) * _STATE // 4
         if not caller.queued and caller.done < len(caller.states):
             caller.queued = True
@@ -307,8 +312,10 @@ class Table:
         system = System()
         if (weights := self.rational()) is not None:
             return system, {value: system.unknown((weight, ())) for value, weight in weights.items()}
-        root, first = self._memo[self.start], write_equations(self._open, system, stochastic)
-        return system, {root.states[final][1]: first[root] + final for final in root.finals}
+        finals = write_equations(self._open, system)
+        if stochastic:
+            system.subprobabilities += finals.values()
+        return system, dict(zip(self.values(), finals[self._memo[self.start]], strict=True))
 
     def solve(self, digits: int, stochastic: bool = True) -> Distribution:
         """The distribution of a whole table. Unless `stochastic`, the moves of a state may weigh more than 1."""

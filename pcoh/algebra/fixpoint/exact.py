@@ -1,7 +1,7 @@
 """Exact least solutions: rationals, algebraic numbers and ∞, and rational functions where all cycles are linear."""
 
 from collections.abc import Iterable, Sequence
-from math import lcm
+from math import gcd
 from typing import Any
 
 from flint import ctx, fmpq
@@ -88,26 +88,32 @@ def exact_values(equations: Equations, wanted: Iterable[int]) -> dict[int, Any]:
 def _sum_in_integers(terms: Terms, values: dict[int, Any], fractions: dict[int, tuple[int, int]]) -> fmpq | None:
     """`evaluate` over a common denominator; None unless all the numbers are short rationals."""
     sums: dict[int, int] = {}
-    previous, scale = None, (1, 1)
+    previous, scale, unit, known = None, (1, 1), True, fractions.get
     try:
         for weight, factors in terms:
             if weight is not previous:
-                previous, scale = weight, _fraction(weight)
-            top, bottom = scale
-            for j in factors:
-                p, q = fractions.get(j) or fractions.setdefault(j, _fraction(values[j]))
-                top *= p
-                bottom *= q
+                previous, scale, unit = weight, _fraction(weight), weight == 1
+            if unit and len(factors) == 2 and (a := known(factors[0])) and (b := known(factors[1])):
+                top, bottom = a[0] * b[0], a[1] * b[1]
+            else:
+                top, bottom = scale
+                for j in factors:
+                    p, q = known(j) or fractions.setdefault(j, _fraction(values[j]))
+                    top *= p
+                    bottom *= q
             sums[bottom] = sums.get(bottom, 0) + top
     except OverflowError:
         return None
-    common = max(sums)
-    for bottom in sums:
-        if common % bottom:
-            common = lcm(common, bottom)
+    total, common = 0, max(sums)
+    for bottom, top in sums.items():
+        times, rest = divmod(common, bottom)
+        if rest:
+            shared = gcd(bottom, rest)
+            total, times, common = total * (bottom // shared), common // shared, common * (bottom // shared)
             if common.bit_length() > 4 * SHORT_BITS:
                 return None
-    return fmpq(sum([top * (common // bottom) for bottom, top in sums.items()]), common)
+        total += top * times
+    return fmpq(total, common)
 
 
 def _fraction(number: Any) -> tuple[int, int]:

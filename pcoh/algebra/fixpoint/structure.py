@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 from pcoh.algebra.components import components
@@ -13,17 +15,28 @@ Block: TypeAlias = dict[int, Terms]
 
 # The most monomials that substituting one unknown may make.
 GROWTH = 64
+_FACTORS = itemgetter(1)
 
 
 def blocks(equations: Equations, wanted: Iterable[int]) -> Iterator[tuple[Block, bool]]:
     """The components that `wanted` needs, in order, each with whether it is a cycle. A zero has no terms."""
     zeros: set[int] = set()
+    done: set[int] = set()
+    looping: set[int] = set()
 
     def live(i: int) -> Terms:
         return [term for term in equations[i] if zeros.isdisjoint(term[1])] if zeros else equations[i]
 
-    for members in components(wanted, lambda i: {j for _, factors in equations[i] for j in factors}):
-        if len(members) == 1 and not _loops(members[0], terms := live(members[0])):
+    def needs(i: int) -> set[int]:
+        found = set(chain.from_iterable(map(_FACTORS, equations[i])))
+        if i in found:
+            looping.add(i)
+        return found - done
+
+    for members in components(wanted, needs):
+        done.update(members)
+        terms = live(members[0])
+        if len(members) == 1 and not (members[0] in looping and _loops(members[0], terms)):
             if not terms:
                 zeros.add(members[0])
             yield {members[0]: terms}, False
@@ -42,7 +55,7 @@ def split(block: Block) -> Iterator[tuple[Block, bool]]:
 
 
 def _loops(i: int, terms: Terms) -> bool:
-    return any([i in factors for _, factors in terms])  # noqa: C419 (a list is quicker, and this is an inner loop)
+    return any(i in factors for _, factors in terms)
 
 
 def _zeros(block: Block) -> set[int]:
