@@ -32,7 +32,7 @@ from pcoh.trampoline import Recursion, run
 Finals = dict[Config, Real]
 Key = tuple[State, bool]
 _STEP = 1 / 64  # in bits, the guessed loss of weight in a step that does not branch
-_LONGEST_LOOP, _LOOP_WORK = 64, 150_000
+_LONGEST_LOOP, _LOOP_WORK, _LEAST_WORK = 64, 150_000, 10_000
 
 
 @dataclass
@@ -123,10 +123,22 @@ class Explorer:
             for config, weight in edges:
                 target = search.number(config, node, cost + _cost(weight, len(edges)))
                 out[target] = out[target] + weight if target in out else weight
-        with allowance(4 * self.budget.states):
-            found = flows(search.graph, self._star)
+        found = self._flows(search)
         # The heaviest come first, and so get most of the budget for integrals.
         return {search.configs[node]: found[node] for node in sorted(found)}
+
+    def _flows(self, search: _Search) -> dict[int, Real]:
+        """If the weights are out of reach, all but the earliest configurations are cut after all."""
+        graph, kept = search.graph, len(search.graph)
+        while True:
+            try:
+                with allowance(self.budget.states + _LEAST_WORK):
+                    return flows(graph, self._star)
+            except Exhausted as stop:
+                if search.inner:
+                    raise
+                self.reason, kept = str(stop), kept // 4
+                graph = [*graph[:kept], *[None] * (len(graph) - kept)]
 
     def _edges(self, search: _Search, node: int, work: int) -> Recursion[Edges]:
         config, fixed, lazy = search.configs[node], search.fixed, search.lazy

@@ -17,8 +17,12 @@ def flows(graph: Graph, star: Callable[[Real], Real]) -> dict[int, Real]:
         return {0: ONE}
     order = _reverse_postorder(graph)
     rank = {node: position for position, node in enumerate(order)}
-    triples = [(s, t, w.rational) for s, edges in enumerate(graph) for t, w in (edges or {}).items()]
-    if sum(rank[t] <= rank[s] for s, t, _ in triples) > _LARGE and all(w is not None for _, _, w in triples):
+    triples = [(s, t, w.rational) for s in order for t, w in (graph[s] or {}).items()]
+    if (
+        len(order) == len(graph)
+        and sum(rank[t] <= rank[s] for s, t, _ in triples) > _LARGE
+        and all(w is not None for _, _, w in triples)
+    ):
         try:
             sources, targets, weights = map(list, zip(*triples, strict=True))
             totals = absorb(len(graph), sources, targets, weights, finals)
@@ -27,7 +31,7 @@ def flows(graph: Graph, star: Callable[[Real], Real]) -> dict[int, Real]:
         except Diverges:
             pass
     source = len(graph)
-    out = [*(dict(edges or {}) for edges in graph), {0: ONE}]
+    out = [*(dict(edges or {}) if node in rank else {} for node, edges in enumerate(graph)), {0: ONE}]
     into: list[dict[int, None]] = [{} for _ in graph]
     for node, edges in enumerate(out):
         for target in edges:

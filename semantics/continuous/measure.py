@@ -59,10 +59,7 @@ class Measure(Ground):
     ) -> None:
         self.budget, self.integrator = budget, integrator or Integrator(budget)
         explorer = Explorer(process, self.integrator)
-        try:
-            finals = explorer.finals(process.start, lazy)
-        except Exhausted as stop:
-            raise PcohError(f"{stop}; raise the budget, or sample the program with `pcoh run`") from None
+        finals = explorer.finals(process.start, lazy)
         self.reason = explorer.reason
         self.method = _METHOD
         self.results: list[Result] = []

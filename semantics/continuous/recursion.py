@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from pcoh.semantics.continuous.explore import Explorer, Finals
 
 
+_LEAST_WORK = 20_000
+
+
 def tabulated(explorer: "Explorer", start: State, lazy: bool) -> "Finals | None":
     nothing, budget = frozenset[reals.Atom](), explorer.budget
 
@@ -41,7 +44,7 @@ def tabulated(explorer: "Explorer", start: State, lazy: bool) -> "Finals | None"
         return moves(explorer.steps.grafted(caller, stack, end, reals.ONE, nothing, nothing))
 
     try:
-        with allowance(budget.states // 10):
+        with allowance(budget.states // 10 + _LEAST_WORK):
             table = tabulate((step, Config(start)), budget.states)
         solved = table.solve(budget.digits, stochastic=not explorer.steps.scored and not any(weighted))
     except Exhausted:

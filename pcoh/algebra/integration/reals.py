@@ -24,7 +24,7 @@ from pcoh.algebra.integration.work import NotClosed, spend
 
 # Everything that walks an expression recurses on the nesting of its atoms, and on nothing else.
 DEEPEST = 40
-_LONGEST_NUMBER = 1 << 20
+_LONGEST_NUMBER = 1 << 19
 _SMOOTH_BITS = 16
 
 Exponent: TypeAlias = int | Fraction
@@ -124,8 +124,10 @@ class Real:
 
     @property
     def _slowness(self) -> int:
-        """What its exponents add to the work on its terms, going by the first: Python's fractions are slow."""
-        return len(self.terms) * sum(e.__class__ is not int for _, e in next(iter(self.terms), ()))
+        """What its numbers add to the work on its terms, going by the first. Python's fractions are slow."""
+        for monomial, coefficient in self.terms.items():
+            return len(self.terms) * (sum(e.__class__ is not int for _, e in monomial) + _length_cost(coefficient))
+        return 0
 
     @cached_property
     def _digest(self) -> int:
@@ -191,10 +193,8 @@ class Real:
 
     def times(self, monomial: Monomial, coefficient: fmpq = _ONE) -> Real:
         """The product with a monomial, whose bases cancel before they are expanded."""
-        if (bits := coefficient.height_bits()) > _LONGEST_NUMBER:
-            raise Exhausted(f"a number grew past {_LONGEST_NUMBER:,} bits")
-        spend(len(self.terms) * (1 + len(monomial) // 4 + (bits >> 11) + (bits >> 13) ** 2))
-        spend(1 + self._slowness + sum(e.__class__ is not int for _, e in monomial) * len(self.terms))
+        each = 1 + len(monomial) // 4 + sum(e.__class__ is not int for _, e in monomial) + _length_cost(coefficient)
+        spend(1 + self._slowness + len(self.terms) * each)
         if not monomial:
             return Real({m: c * coefficient for m, c in self.terms.items()})
         terms, expanded = {}, []
@@ -293,7 +293,7 @@ def total(reals: Iterable[Real]) -> Real:
     for addend in reals:
         if not terms:
             terms = dict(addend.terms)
-            spend(len(terms) >> 5)
+            spend((len(terms) + addend._slowness) >> 5)
             continue
         spend(1 + (len(addend.terms) + addend._slowness) // 2)
         for m, c in addend.terms.items():
@@ -320,6 +320,12 @@ def primes(value: fmpq) -> Iterator[tuple[int, int]]:
     for part, side in (value.p, 1), (value.q, -1):
         for factor, power in part.factor_smooth(_SMOOTH_BITS) if part.bit_length() < 4096 else [(part, 1)]:
             yield int(factor), side * int(power)
+
+
+def _length_cost(number: fmpq) -> int:
+    if (bits := number.height_bits()) > _LONGEST_NUMBER:
+        raise Exhausted(f"a number grew past {_LONGEST_NUMBER:,} bits")
+    return int((bits >> 10) + (bits >> 12) ** 2)
 
 
 def _rational_power(value: fmpq, exponent: Exponent) -> Real:
