@@ -1,6 +1,7 @@
 """Times pcoh and its peers on the same models, checks that their answers agree, and prints Markdown."""
 
 import argparse
+import compileall
 import os
 import platform
 import sys
@@ -8,7 +9,7 @@ from importlib.metadata import version
 from tempfile import TemporaryDirectory
 
 from benchmarks import answers, report
-from benchmarks.processes import OverLimit, measure, python, work
+from benchmarks.processes import ROOT, OverLimit, measure, python, work
 from benchmarks.suite import WORKLOADS
 
 FIGURES = ("start-up", "equivalences")
@@ -64,6 +65,9 @@ def main(words=None):
         end=" ",
     )
     print(", ".join(f"{package} {version(package)}" for package in packages), report.HEADING, sep="\n\n")
+    # An installed package comes with its bytecode, as the peers do.
+    for package in "pcoh", "semantics", "proofs", "benchmarks":
+        compileall.compile_dir(ROOT / package, quiet=1)
     with TemporaryDirectory() as folder:
         for workload in (WORKLOADS[name] for name in chosen.names if name in WORKLOADS):
             sizes = workload.sizes[:1] if chosen.quick else [*workload.sizes, *filter(None, [workload.larger])]

@@ -68,7 +68,7 @@ WORKLOADS = {
         Workload("sentence", "mass", 5, (50, 100, 200)),
         Workload("ring", "mass", 5, (50, 100, 200), 1000),
         Workload("network", "posterior", 8, (40, 400, 4000), write=_network),
-        Workload("iterate", "truth", 10, (1000, 10_000, 100_000)),
+        Workload("iterate", "truth", 10, (100, 1000, 10_000)),
         Workload("quicksort", "mean", 4, (10, 20, 40)),
         Workload("shuffle", "outcomes", 3, (5, 6, 7)),
         Workload("trees", "coefficient", 3, (10, 30, 100)),

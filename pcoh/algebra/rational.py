@@ -187,7 +187,8 @@ def polynomials(weight: Scalar, symbols: Symbols) -> tuple[fmpz_mpoly, fmpz_mpol
         return target.constant(weight.numerator), target.constant(weight.denominator)
     if weight.symbols == symbols:
         return weight.numerator, weight.denominator
-    places: dict[str | int, str | int] = {i: symbols.index(symbol) for i, symbol in enumerate(weight.symbols)}
+    index = {symbol: place for place, symbol in enumerate(symbols)}
+    places: dict[str | int, str | int] = {i: index[symbol] for i, symbol in enumerate(weight.symbols)}
     return weight.numerator.project_to_context(target, places), weight.denominator.project_to_context(target, places)
 
 

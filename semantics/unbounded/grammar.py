@@ -85,6 +85,8 @@ class Grammar:
 
     def __init__(self) -> None:
         self.nodes: dict[object, Node] = {}
+        # For the rest of a state around a call, where each value of the call leads.
+        self.resumed: dict[object, dict[object, tuple[tuple[Factor, ...], Node]]] = {}
         self.tasks: deque[tuple[Any, ...]] = deque()
         self.work = 0
         # Comparisons with large constants, and the equations that each was decided from.

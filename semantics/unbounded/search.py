@@ -303,8 +303,15 @@ class Search:
         """`rest` is all of the node's state but the callee."""
         inside = variables(callee)
         if not inside and (weights := self._solve(callee)) is not None:
+            # Many calls return the same values to the same frame.
+            resumed = self.grammar.resumed.setdefault((rest, *_kinds(rest, 0), *node.draws), {})
             for value, weight in weights.items():
-                self._edge(node, resume((RETURN, value)), node.draws, weight)
+                if (known := resumed.get((value, value.__class__))) is None:
+                    self._edge(node, resume((RETURN, value)), node.draws, weight)
+                    resumed[value, value.__class__] = node.edges[-1][1:]
+                else:
+                    self.grammar.edge(node, weight, *known)
+            self._work += len(weights)
             return
         outside = {x[:2] for x in variables(rest)}
         callee, hidden = self._hide(callee, outside, None)

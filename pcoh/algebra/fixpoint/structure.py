@@ -123,12 +123,16 @@ def jacobian(block: Block, values: Any) -> dict[int, dict[int, Any]]:
 def lump(block: Block, rounds: int = 8) -> tuple[Block, Block]:
     """Merge the unknowns that no iterate tells apart. Gives the smaller block, and the others in its terms."""
     leader = dict.fromkeys(block, next(iter(block)))
+    products = {js for terms in block.values() for _, js in terms}
     for _ in range(rounds):
         leaders: dict[Any, int] = {}
-        renamed = {i: [(w, tuple(sorted([leader.get(j, j) for j in js]))) for w, js in block[i]] for i in block}
-        refined = {i: leaders.setdefault((leader[i], *sorted(renamed[i], key=lambda t: t[1])), i) for i in block}
+        names = {js: tuple(sorted([leader.get(j, j) for j in js])) for js in products}
+        renamed = {i: [(w, names[js]) for w, js in block[i]] for i in block}
+        refined = {i: leaders.setdefault((leader[i], *sorted(renamed[i], key=_FACTORS)), i) for i in block}
         if refined == leader:
             return {i: renamed[i] for i in leaders.values()}, {i: [(1, (j,))] for i, j in leader.items() if i != j}
+        if len(leaders) == len(block):
+            break
         leader = refined
     return block, {}
 

@@ -22,16 +22,17 @@ def forward(
 ) -> list[Weight | None] | None:
     """The weight that reaches each state, if the edges are sorted by source, lead onwards and carry short numbers."""
     flow: list[Weight | None] = [ONE, *[None] * (size - 1)]
-    current, mass = 0, flow[0]
+    current = 0
+    mass: Weight = ONE
     for source, target, weight in zip(sources, targets, weights, strict=True):
         if source != current:
-            mass = flow[source]
-            if source < current or mass is None or mass.height_bits() > SHORT:
+            reached = flow[source]
+            if source < current or reached is None or reached.height_bits() > SHORT:
                 return None
-            current = source
+            current, mass = source, reached
         if target <= source or weight.height_bits() > SHORT:
             return None
-        share = mass * weight if source else weight  # type: ignore[operator]
+        share = mass * weight if source else weight
         earlier = flow[target]
         flow[target] = share if earlier is None else earlier + share
     return flow

@@ -158,7 +158,7 @@ class _Graph:
             return item.inputs if isinstance(item, Cluster) else inside.get(item, ())
 
         # Members without outputs only discard runs, so they go as early as they can.
-        roots = sorted(members, key=lambda member: bool(variables(member.outputs)))
+        roots: Sequence[Hashable] = sorted(members, key=lambda member: bool(variables(member.outputs)))
         ordered = [item for part in components(roots, earlier) for item in part if isinstance(item, Cluster)]
         inputs = {link: None for member in ordered for link in member.inputs if self.makers[link]}
         outputs = {link: None for link in inside if self.users[link] or link in self.kept}

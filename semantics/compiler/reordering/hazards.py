@@ -38,7 +38,6 @@ class Hazards:
         procedures = f.procedures(main)
         self._sources: dict[Source, list[Source]] = defaultdict(list, {x: [None] for x in main.parameters})
         self._values: dict[Source, frozenset[Any] | None] = {}
-        self._known: dict[f.Step | f.Procedure, Hazard] = {}
         calls: dict[f.Procedure, list[f.Procedure]] = {}
         for procedure in procedures:
             self._sources[procedure].append(procedure.body.tail)
@@ -46,7 +45,7 @@ class Hazards:
             for variable, step in f.bindings(procedure.body):
                 self._note(variable, step)
         steps = {procedure: list(f.walk(procedure.body)) for procedure in procedures}
-        self._known = {step: self._own(step) for body in steps.values() for step in body}
+        self._known: dict[f.Step | f.Procedure, Hazard] = {s: self._own(s) for body in steps.values() for s in body}
         self.fallible = any(Hazard.FAILS in hazard for hazard in self._known.values())
         for component in components(procedures, calls.__getitem__):
             cyclic = len(component) > 1 or component[0] in calls[component[0]]
@@ -117,7 +116,7 @@ class Hazards:
         return self._values[source]
 
     def _find(self, source: Source) -> Recursion[Any]:
-        sources = self._sources.get(source, [None])
+        sources: list[Source] = self._sources.get(source, [None])
         match source:
             case Constant(value):
                 return [value]
