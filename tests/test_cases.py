@@ -19,8 +19,8 @@ CASES = {
     for path in sorted(Path(__file__).with_name("cases").glob("*.toml"))
     for name, case in tomllib.loads(path.read_text(encoding="utf-8")).items()
 }
-# Enough for every width that the cases ask for, and it spares the search for an exact answer that is not there.
-ENCLOSING = {"infinite": ["--budget=200000"]}
+# Where it is enough for the width, a small budget spares the search for an exact answer that is not there.
+SPARED = {"one-over-e", "a-product-of-geometrics", "escaping-to-infinity"}
 TOLERANCE = sympy.Rational(1, 10**50)
 
 
@@ -66,7 +66,7 @@ def assert_outcomes(report, wanted):
 def words(name, case, *keys):
     options = [f"--set={parameter}={value}" for parameter, value in case.get("set", {}).items()]
     options += ["--lang", case.get("language", "ppcf"), *["--normalize"] * case.get("normalize", False)]
-    options += ENCLOSING.get(name.partition("/")[0], []) if "width" in case else []
+    options += ["--budget=200000"] * (name.partition("/")[2] in SPARED)
     return [*options, *(f"-e={case[key]}" if case[key] else "-e= " for key in keys)]
 
 

@@ -27,6 +27,7 @@ from pcoh.algebra.system import System
 # Work is counted in sixteenths of a state: a move is one, and so are this many bits of a number that is kept.
 _STATE = 16
 _BITS = 512
+_SOLVING = 6 * _STATE
 _CHECK_EVERY = 64 * _STATE
 _LONGEST_WEIGHT = 1 << 24
 _RUN_STEPS = 64
@@ -273,7 +274,7 @@ class Table:
             longest = max(total.height_bits() for total in totals)
             if longest > _LONGEST_WEIGHT:
                 raise Exhausted(f"a probability grew past {_LONGEST_WEIGHT:,} bits")
-            self._work += longest * len(totals) // _BITS
+            self._work += _SOLVING + longest * len(totals) // _BITS
         returned = {states[final][1]: total for final, total in zip(entry.finals, totals, strict=False)}
         return self._sum(returned, sums, totals[len(returned) :]) if sums else returned
 
