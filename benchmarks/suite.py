@@ -9,7 +9,9 @@ from pathlib import Path
 FOLDER = Path(__file__).parent / "workloads"
 # Functions of one symbol are compared at these points.
 BIASES = (Fraction(1, 3), Fraction(4, 7), Fraction(999, 1000))
-CHAINS = ("storm", "storm-minimised", "icepool")
+PEERS = ("storm", "icepool")
+# Minimising by bisimulation only helps Storm where the model has a symmetry.
+SYMMETRIC = (*PEERS, "storm-minimised")
 
 
 def _written(name, size):
@@ -41,7 +43,7 @@ def _calls(name, size):
 
 @dataclass(frozen=True)
 class Workload:
-    """`question` names a function of `with_pcoh`. `larger` is a size with ten times the states, for pcoh alone."""
+    """`question` names a function of `with_pcoh`. `larger` is ten times one of the sizes, for pcoh alone."""
 
     name: str
     question: str
@@ -59,12 +61,13 @@ class Workload:
 WORKLOADS = {
     workload.name: workload
     for workload in (
-        Workload("ruin", "truth", 20, (5000, 10_000, 20_000), 100_000, CHAINS),
-        Workload("symbolic_ruin", "truth", 10, (100, 200, 400), 2000, CHAINS[:2]),
-        Workload("grid", "truth", 6, (15, 30, 60), 95, CHAINS),
-        Workload("dice", "outcomes", 10, (500, 1000, 2000), 10_000, ("icepool",)),
-        Workload("hmm", "posterior", 10, (5000, 10_000, 20_000), 100_000, CHAINS),
-        Workload("herman", "mean", 3, (5, 7, 9), 11, CHAINS),
+        Workload("ruin", "truth", 20, (5000, 10_000, 20_000), 100_000, PEERS),
+        Workload("symbolic_ruin", "truth", 10, (100, 200, 400), 1000, ("storm",)),
+        # The larger grid has ten times the states of the middle one.
+        Workload("grid", "truth", 6, (15, 30, 60), 95, SYMMETRIC),
+        Workload("dice", "outcomes", 10, (500, 1000, 2000), 5000, ("icepool",)),
+        Workload("hmm", "posterior", 10, (5000, 10_000, 20_000), 100_000, PEERS),
+        Workload("herman", "mean", 3, (7, 9, 11), None, SYMMETRIC),
         Workload("sentence", "mass", 5, (50, 100, 200)),
         Workload("ring", "mass", 5, (50, 100, 200), 1000),
         Workload("network", "posterior", 8, (40, 400, 4000), write=_network),
@@ -73,7 +76,7 @@ WORKLOADS = {
         Workload("shuffle", "outcomes", 3, (5, 6, 7)),
         Workload("trees", "coefficient", 3, (10, 30, 100)),
         Workload("composite", "composite", 4, (10, 20, 40), write=lambda name, size: {}),
-        Workload("calls", "equivalence", 3, (10, 100, 1000), write=_calls),
+        Workload("calls", "equivalence", 3, (2, 20, 200), write=_calls),
         Workload("prob", "limit", 10, (100, 1000, 10_000), program="ruin"),
         Workload("geometrics", "generating_function", 2, (5, 20, 50)),
         Workload("depth", "mean", 10, (10_000, 100_000, 1_000_000)),

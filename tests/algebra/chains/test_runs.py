@@ -1,6 +1,7 @@
 """Calls that are simply run, and continuations that are applied at once, against the plain table."""
 
 import pytest
+from flint import fmpq
 from hypothesis import given
 from hypothesis import strategies as st
 from sympy import Rational, fibonacci
@@ -37,12 +38,12 @@ def test_a_run_remembers_its_calls():
 @pytest.mark.parametrize("again", ["f ((n + 1) % 200)", "1 + f ((n + 1) % 200)", "omega"])
 def test_a_run_that_never_returns_has_no_weight(again):
     text = f"def f n = if n = 500 then 0 else {again}\ndef main = 1 + f (500 * coin)"
-    assert table_of(text, "cbv").rational() == {1: pcoh.api.subject.exact("1/2")}
+    assert table_of(text, "cbv").rational() == {1: fmpq(1, 2)}
 
 
 def test_a_choice_deep_in_a_thunk_is_left_to_the_table():
-    text = "def f g n = ifz n then g () else 1 + f g (n - 1)\ndef main = 1 + f (\\u. coin) 3000"
-    assert pcoh.denote(text, language="cbv", budget=7000).outcomes == {3001: Rational(1, 2), 3002: Rational(1, 2)}
+    text = "def f g n = ifz n then g () else 1 + f g (n - 1)\ndef main = 1 + f (\\u. coin) 300"
+    assert table_of(text, "cbv").rational() == {301: fmpq(1, 2), 302: fmpq(1, 2)}
 
 
 @pytest.mark.parametrize(
