@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, filterfalse
 from operator import itemgetter
 from typing import Any, TypeAlias
 
@@ -28,10 +28,10 @@ def blocks(equations: Equations, wanted: Iterable[int]) -> Iterator[tuple[Block,
         return [term for term in equations[i] if zeros.isdisjoint(term[1])] if zeros else equations[i]
 
     def needs(i: int) -> set[int]:
-        found = set(chain.from_iterable(map(_FACTORS, equations[i])))
+        found = set(filterfalse(done.__contains__, chain.from_iterable(map(_FACTORS, equations[i]))))
         if i in found:
             looping.add(i)
-        return found - done
+        return found
 
     for members in components(wanted, needs):
         done.update(members)
