@@ -94,7 +94,8 @@ def bias(real: Weight, span: Span | None) -> Weight:
     if isinstance(real, RationalFunction):
         if sign(real) != 1 or sign(1 - real) != 1:
             raise PcohError(
-                f"the bias {real} is not proved to stay strictly between 0 and 1; give the parameters values with --set",
+                f"the bias {real} is not proved to stay strictly between 0 and 1; "
+                "give the parameters values with --set",
                 span,
             )
     elif not 0 <= real <= 1:

@@ -25,10 +25,10 @@ WORK_PER_STEP = 50  # one step can square a number, or rebuild a long term
 
 @dataclass(frozen=True)
 class Samples:
-    """Of `runs` runs, how many gave each point, how many `failed` (reached Ω) and how many were `cut`, after `steps` steps
-    or more.
+    """Of `runs` runs, how many gave each point, how many `failed` (reached Ω) and how many were `cut`.
 
-    `weights` has, for each point, the sum of its runs' weights: its count, unless the program has scores.
+    `weights` has, for each point, the sum of its runs' weights: its count, unless the program has scores. No run was
+    cut before `steps` steps.
     """
 
     runs: int
