@@ -20,6 +20,8 @@ from pcoh.semantics.compiler.sites import Site, Sites
 from pcoh.semantics.primitives import OPERATORS, bias
 
 _WIDEST_DRAW = 1024
+# To prove that a formula in the parameters is a probability costs about as much as this many states.
+_SYMBOLIC_BIAS = 100
 # How hard, and how many levels deep, to try for the meaning of a ground thunk.
 _SPECULATION_STATES = 2000
 _SPECULATION_DEPTH = 3
@@ -64,8 +66,9 @@ class Machine:
         self.main = main
         self.sites = Sites(main)
         self.site_of: dict[object, Site] = {}
-        # States visited to find the meaning of thunks.
+        # The work that no table sees, in states: on the meaning of thunks, and on symbolic biases.
         self.work = 0
+        self._biases: set[Weight] = set()
         self._heads: dict[Site, FunctionType] = {}
         self._codes: dict[str, CodeType] = {}
         self._cells: dict[tuple[Any, ...], Cell] = {}
@@ -132,6 +135,9 @@ class Machine:
         match effect.name:
             case "flip":
                 heads = bias(values[0], effect.span)
+                if heads.__class__ is not fmpq and heads not in self._biases:
+                    self._biases.add(heads)
+                    self.work += _SYMBOLIC_BIAS + heads.height_bits() // 16
                 sides = ((*continuation, True), heads), ((*continuation, False), 1 - heads)
                 return [side for side in sides if side[1] != 0]
             case "weigh":
@@ -142,7 +148,7 @@ class Machine:
                 return [((*continuation, ()), values[0])] if positive else []
             case "score":
                 raise PcohError(f"a score must not be negative, and this one is {values[0]}", effect.span)
-        raise PcohError(f"`{effect.name}` needs a program that denotes a measure", effect.span)
+        raise PcohError(f"a function that uses `{effect.name}` can only be applied to arguments", effect.span)
 
     def build(self, parts: tuple[Any, ...]) -> Cell:
         # Python calls 1, True and the rational 1 equal, so the key has the classes too.

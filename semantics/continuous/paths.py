@@ -6,6 +6,7 @@ from typing import Any
 
 from flint import fmpq
 
+from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.integration import functions as f
 from pcoh.algebra.integration.balls import is_generic
 from pcoh.algebra.integration.elimination import fresh
@@ -24,6 +25,8 @@ _ARITHMETIC: dict[str, Callable[..., Real]] = {"add": operator.add, "subtract": 
 
 def symbolic(value: Any, span: Span | None) -> Real:
     if isinstance(value, RationalFunction):
+        if any(symbol.kind == "indeterminate" for symbol in value.symbols):
+            raise Exhausted("a generic argument meets a continuous operation")
         raise PcohError(f"{value} meets a continuous operation; give the parameters values with --set", span)
     return real(value)
 

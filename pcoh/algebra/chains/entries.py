@@ -6,6 +6,7 @@ from typing import Any
 from pcoh.algebra.chains.counts import Counts
 from pcoh.algebra.chains.states import ONE, State
 from pcoh.algebra.collector import no_collection
+from pcoh.algebra.rational import Weight
 from pcoh.algebra.system import System
 
 
@@ -23,7 +24,7 @@ class Entry:
         self.queued = True
         # For an open entry, its edges through open calls: the source, the callee, and from a place in the callee's
         # finals on, the target of each.
-        self.calls: list[tuple[int, Entry, int, list[Any]]] | None = None
+        self.calls: list[tuple[int, State, int, list[Any]]] | None = None
         # The calls that wait for this entry's values: the caller, its state, and the continuation.
         self.listeners: list[tuple[Entry, int, State]] | None = None
         # The states that return the sum of two independent draws.
@@ -37,33 +38,45 @@ class Entry:
 
 
 @no_collection()
-def write_equations(entries: list[Entry], system: System) -> dict[Entry, list[int]]:
-    """Adds an unknown for each state, the weight of the runs to it from its entry's start. Gives the finals' ones."""
-    unknowns = {entry: _chain(entry, system) for entry in entries}
-    finals = {entry: [own[final] for final in entry.finals] for entry, own in unknowns.items()}
-    for entry, own in unknowns.items():
+def write_equations(entries: list[Entry], system: System) -> dict[State, list[int]]:
+    """Adds unknowns for the weight of the runs from each entry's start to its states. Gives those of its finals."""
+    chains = [_chain(entry, system) for entry in entries]
+    finals = {e.states[0]: [own[final] for final in e.finals] for e, (own, _) in zip(entries, chains, strict=True)}
+    for entry, (own, scales) in zip(entries, chains, strict=True):
         sums = [system.equations[unknown] for unknown in own]
         for source, callee, place, targets in entry.calls or ():
-            caller = own[source]
+            scale, caller = scales[source], own[source]
             for target, final in zip(targets, finals[callee][place : place + len(targets)], strict=True):
-                sums[target].append((ONE, (caller, final)))
+                sums[target].append((scale, (caller, final)))
     return finals
 
 
-def _chain(entry: Entry, system: System) -> list[int]:
-    """The unknown of each state, with the terms of plain edges. A state that merely follows another shares its own."""
+def _chain(entry: Entry, system: System) -> tuple[list[int], list[Weight]]:
+    """Each state's weight as a multiple of an unknown, and the terms of the plain edges.
+
+    A state that only one edge leads to has no unknown of its own, unless it is final.
+    """
     edges = list(zip(*[iter(entry.edges)] * 3, strict=True))
     arrivals = Counter(entry.edges[1::3])
-    called = set().union(*(targets for *_, targets in entry.calls or ()))
+    apart = set(entry.finals).union(*(targets for *_, targets in entry.calls or ()))
     follows = {
-        target: source
+        target: (source, weight)
         for source, target, weight in edges
-        if weight is ONE and source < target and arrivals[target] == 1 and target not in called
+        if source < target and arrivals[target] == 1 and target not in apart
     }
     own = [system.unknown((ONE, ()))]
+    scales: list[Weight] = [ONE] * len(entry.states)
     for state in range(1, len(entry.states)):
-        own.append(own[follows[state]] if state in follows else system.unknown())
+        source, weight = follows.get(state, (None, ONE))
+        # Weights are not multiplied up here, where nothing would count their length.
+        if source is None or (weight is not ONE and scales[source] is not ONE):
+            follows.pop(state, None)
+            own.append(system.unknown())
+        else:
+            own.append(own[source])
+            scales[state] = scales[source] if weight is ONE else weight
     for source, target, weight in edges:
         if target not in follows:
-            system.equations[own[target]].append((weight, (own[source],)))
-    return own
+            scaled = weight if scales[source] is ONE else weight * scales[source]
+            system.equations[own[target]].append((scaled, (own[source],)))
+    return own, scales

@@ -90,6 +90,9 @@ class Table:
                     return False
                 self._advance(self._work + _CHECK_EVERY)
                 progress.get()("exploring states", self.work)
+        for entry in self._open:
+            # Without these cycles, the table is freed as soon as it is dropped.
+            entry.listeners = None
         return True
 
     def release(self) -> None:
@@ -113,7 +116,7 @@ class Table:
                 entry = stack[-1]
                 states, number, edges, source = entry.states, entry.index.setdefault, entry.edges, entry.done
                 count = len(states)
-                while source < count and work < until:
+                while source < count and work + self._work < until:
                     state = states[source]
                     head = state[0]
                     if head is RETURN:
@@ -232,7 +235,7 @@ class Table:
         numbers = list(map(caller.index.get, targets))
         if None in numbers:
             numbers = list(map(caller.number, targets))
-        caller.calls.append((source, callee, len(callee.finals) - len(finals), numbers))
+        caller.calls.append((source, callee.states[0], len(callee.finals) - len(finals), numbers))
         self._work += len(finals) * _STATE // 4
         if not caller.queued and caller.done < len(caller.states):
             caller.queued = True
@@ -316,7 +319,7 @@ class Table:
         finals = write_equations(self._open, system)
         if stochastic:
             system.subprobabilities += finals.values()
-        return system, dict(zip(self.values(), finals[self._memo[self.start]], strict=True))
+        return system, dict(zip(self.values(), finals[self.start], strict=True))
 
     def solve(self, digits: int, stochastic: bool = True) -> Distribution:
         """The distribution of a whole table. Unless `stochastic`, the moves of a state may weigh more than 1."""

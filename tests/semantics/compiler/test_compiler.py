@@ -138,6 +138,18 @@ def test_values_that_python_calls_equal_stay_apart():
     assert str(pcoh.denote(text)).splitlines()[-2].split("  ")[1] == "((1, 1), ((false, true), 1/2))"
 
 
+def test_the_budget_counts_symbolic_biases():
+    assert not table_of("param p\ndef f n = ifz n then () else (flip(p / n); f (n - 1))\ndef main = f 100", states=5000)
+
+
+def test_a_table_stops_near_its_budget_when_values_multiply():
+    text = "type t = Leaf | Node(t, t)\ndef grow = if flip then Leaf else Node(grow, grow)\ndef main = grow"
+    compiled = machine.Machine(flatten.flatten(Subject.of(text, None, None).core))
+    table = compiled.table(compiled.start())
+    assert not table.explore(100_000)
+    assert table.work < 110_000
+
+
 def test_a_wide_draw_gets_bounds_and_does_not_fill_memory():
     found = pcoh.denote("rand 1000000000000000000000 % 2", budget=5000)[0]
     assert found == Rational(1, 2) or Rational(1, 2) in found

@@ -118,6 +118,12 @@ def test_an_entry_whose_row_is_infinite():
     assert pcoh.denote("def g = ifz coin then 0 else succ g\ndef main = \\x: nat. x + g")["[2] -> 5"] == Rational(1, 16)
 
 
+def test_a_function_that_samples_is_shown_and_applied():
+    function = pcoh.denote(r"\x: bool. let y = sample in if x then y < 1/3 else y * y < 1/4")
+    assert function.closed_form is None
+    assert function("flip")[True] == Rational(5, 12)
+
+
 def test_the_listing_has_the_smallest_entries():
     assert [str(point) for point in pcoh.denote(r"\x: nat. x + x").coefficients(2)] == ["[0, 0] -> 0", "[0, 1] -> 1"]
 
