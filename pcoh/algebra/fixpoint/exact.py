@@ -50,7 +50,7 @@ def exact_values(equations: Equations, wanted: Iterable[int]) -> dict[int, Any]:
     values: dict[int, Any] = {}
     failed: set[int] = set()
     setbacks: set[Exhausted] = set()
-    fractions: dict[int, tuple[int, int]] = {}
+    fractions = _Fractions(values)
     bits = 0
     for steps, (block, cyclic) in enumerate(blocks(equations, wanted), 1):
         if not steps % 8192:
@@ -67,7 +67,7 @@ def exact_values(equations: Equations, wanted: Iterable[int]) -> dict[int, Any]:
                 values.update(solve_component(localise(block, values), ATTEMPTS if patient else ATTEMPTS[:1]))
             for i, terms in block.items():
                 if not cyclic:
-                    total = _sum_in_integers(terms, values, fractions) if len(terms) >= LONG_SUM else None
+                    total = _sum_in_integers(terms, fractions) if len(terms) >= LONG_SUM else None
                     values[i] = evaluate(terms, values, ZERO) if total is None else total
                 if not isinstance(values[i], Infinity):
                     check_length(2 * (length := values[i].height_bits()))
@@ -85,20 +85,40 @@ def exact_values(equations: Equations, wanted: Iterable[int]) -> dict[int, Any]:
     return values
 
 
-def _sum_in_integers(terms: Terms, values: dict[int, Any], fractions: dict[int, tuple[int, int]]) -> fmpq | None:
+class _Fractions(dict[int, tuple[int, int]]):
+    """The numerator and denominator of each value, found when it is first asked for."""
+
+    def __init__(self, values: dict[int, Any]) -> None:
+        self.values_of = values
+
+    def __missing__(self, i: int) -> tuple[int, int]:
+        return self.setdefault(i, _fraction(self.values_of[i]))
+
+
+def _sum_in_integers(terms: Terms, fractions: _Fractions) -> fmpq | None:
     """`evaluate` over a common denominator; None unless all the numbers are short rationals."""
     sums: dict[int, int] = {}
-    previous, scale, unit, known = None, (1, 1), True, fractions.get
+    # Terms mostly share one weight, which is then multiplied in last.
+    first = terms[0][0]
+    relative = {id(first): (1, 1)}
     try:
+        above, below = _fraction(first)
+        if not above:
+            return None
         for weight, factors in terms:
-            if weight is not previous:
-                previous, scale, unit = weight, _fraction(weight), weight == 1
-            if unit and len(factors) == 2 and (a := known(factors[0])) and (b := known(factors[1])):
-                top, bottom = a[0] * b[0], a[1] * b[1]
+            if weight is first and len(factors) == 2:
+                i, j = factors
+                top, bottom = fractions[i]
+                p, q = fractions[j]
+                top *= p
+                bottom *= q
             else:
-                top, bottom = scale
+                if id(weight) not in relative:
+                    p, q = _fraction(weight)
+                    relative[id(weight)] = p * below, q * above
+                top, bottom = relative[id(weight)]
                 for j in factors:
-                    p, q = known(j) or fractions.setdefault(j, _fraction(values[j]))
+                    p, q = fractions[j]
                     top *= p
                     bottom *= q
             sums[bottom] = sums.get(bottom, 0) + top
@@ -108,12 +128,12 @@ def _sum_in_integers(terms: Terms, values: dict[int, Any], fractions: dict[int, 
     for bottom, top in sums.items():
         times, rest = divmod(common, bottom)
         if rest:
-            shared = gcd(bottom, rest)
-            total, times, common = total * (bottom // shared), common // shared, common * (bottom // shared)
+            both = gcd(bottom, rest)
+            total, times, common = total * (bottom // both), common // both, common * (bottom // both)
             if common.bit_length() > 4 * SHORT_BITS:
                 return None
         total += top * times
-    return fmpq(total, common)
+    return fmpq(total * above, common * below)
 
 
 def _fraction(number: Any) -> tuple[int, int]:
