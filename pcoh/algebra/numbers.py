@@ -90,7 +90,7 @@ def to_json(number: Number) -> dict[str, str]:
         return {"exact": str(number)}
     from pcoh.algebra.printers import SourcePrinter
 
-    return {"exact": SourcePrinter().doprint(to_sympy(number))}
+    return {"exact": SourcePrinter().number(number)}
 
 
 def to_text(number: Number) -> str:
@@ -99,7 +99,7 @@ def to_text(number: Number) -> str:
         return str(number)
     from pcoh.algebra.printers import TextPrinter
 
-    return str(TextPrinter().doprint(to_sympy(number)))
+    return TextPrinter().number(number)
 
 
 def to_latex(number: Number) -> str:

@@ -10,11 +10,20 @@ from flint import fmpq
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
-from pcoh.algebra.numbers import to_latex
+from pcoh.algebra.numbers import Number, to_latex, to_sympy
+from pcoh.algebra.rational import RationalFunction
 from pcoh.markup import latex_name
+
+# SymPy takes about a millisecond to build, sort and print one term.
+_MOST_TERMS = 1000
 
 
 class TextPrinter(StrPrinter):  # type: ignore[misc]
+    def number(self, number: Number) -> str:
+        if isinstance(number, RationalFunction) and len(number.numerator) + len(number.denominator) > _MOST_TERMS:
+            return number.written([self.doprint(sympy.Symbol(symbol.name)) for symbol in number.symbols], "**")
+        return str(self.doprint(to_sympy(number)))
+
     def _print_Rational(self, number: Any) -> str:
         return str(fmpq(number.p, number.q))
 

@@ -12,7 +12,7 @@ p^2/(p^2 - p + 1)
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from math import prod
@@ -126,13 +126,17 @@ class RationalFunction:
         return _from_terms, (self.symbols, self.numerator.to_dict(), self.denominator.to_dict())
 
     def __repr__(self) -> str:
+        return self.written([symbol.name for symbol in self.symbols], "^")
+
+    def written(self, names: Sequence[str], power: str) -> str:
+        """Expanded, with this text for each symbol and for the sign of a power."""
         top, bottom = str(self.numerator), str(self.denominator)
         if len(self.numerator) > 1 and bottom != "1":
             top = f"({top})"
         if len(self.denominator) > 1 or "*" in bottom:
             bottom = f"({bottom})"
         text = top if bottom == "1" else f"{top}/{bottom}"
-        return re.sub(r"x(\d+)", lambda variable: self.symbols[int(variable[1])].name, text)
+        return re.sub(r"x(\d+)", lambda variable: names[int(variable[1])], text.replace("^", power))
 
     def height_bits(self) -> int:
         """About the bits that it takes to write all the terms down; at least the degree."""

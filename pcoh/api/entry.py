@@ -16,7 +16,7 @@ from pcoh.algebra.numbers import to_sympy
 from pcoh.api.denotations import denotation
 from pcoh.api.ground import Probabilities
 from pcoh.api.listings import Steps
-from pcoh.api.subject import Settings, Source, Subject, budget_of, program_of, settings_of
+from pcoh.api.subject import Settings, Source, Subject, budget_of, program_of, require_count, settings_of
 from pcoh.errors import PcohError
 from pcoh.semantics.meaning.methods import is_continuous, is_stochastic
 from pcoh.semantics.syntax import Program, parse, show
@@ -78,7 +78,7 @@ def prob(
     digits: int | None = None,
 ) -> Probabilities:
     """Prob∞(M, ·), or with `steps` Probⁿ(M, ·), from the reduction rules alone."""
-    _require_count("steps", 0 if steps is None else steps, 0)
+    require_count("steps", 0 if steps is None else steps, 0)
     subject = Subject.of(program, language, set, budget, digits)
     result = Probabilities(subject, steps=steps)
     if is_continuous(subject.core):
@@ -120,7 +120,7 @@ def invariance(
     """Compares ⟦M⟧ with Σ Prob(M, N)·⟦N⟧: as wholes where it can, and otherwise at the first non-zero `entries`."""
     from pcoh.api.invariance import Invariance
 
-    _require_count("entries", entries, 1)
+    require_count("entries", entries, 1)
     return Invariance(Subject.of(program, language, set, budget, digits), entries)
 
 
@@ -216,8 +216,8 @@ def run(
     from pcoh.api.runs import Runs
     from pcoh.semantics.reduction.sampler import sample
 
-    _require_count("runs", runs, 1)
-    _require_count("steps", 0 if steps is None else steps, 0)
+    require_count("runs", runs, 1)
+    require_count("steps", 0 if steps is None else steps, 0)
     subject = Subject.of(program, language, set)
     if is_continuous(subject.core) or not is_stochastic(subject.core):
         from pcoh.api.weighted import WeightedRuns
@@ -242,7 +242,7 @@ def reduction_graph(program: Source, terms: int = 1000, *, language: str | None 
     from pcoh.api.graphs import ReductionGraph
     from pcoh.semantics.reduction import graph
 
-    _require_count("terms", terms, 1)
+    require_count("terms", terms, 1)
     return ReductionGraph(graph.reduction_graph(Subject.of(program, language, set).typed, terms))
 
 
@@ -252,8 +252,3 @@ def translate(program: Source, *, language: str | None = None, set: Settings = N
 
     subject = Subject.of(program, language, set)
     return parse(show(read_back(subject.core, subject.typed.parameters)), language="cbpv")
-
-
-def _require_count(name: str, value: object, least: int) -> None:
-    if not isinstance(value, int) or value < least:
-        raise PcohError(f"{name} is a whole number, at least {least}, not {value}")

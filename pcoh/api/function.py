@@ -9,6 +9,7 @@ from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.numbers import Number, is_zero, to_json, to_latex, to_sympy, to_text
 from pcoh.api.report import Formula, Report, Row
 from pcoh.api.result import Result, in_order, public, rows_of
+from pcoh.api.subject import require_count
 from pcoh.errors import PcohError
 from pcoh.markup import latex_point, latex_words
 from pcoh.model.points import Point, show_point
@@ -52,6 +53,7 @@ class FunctionDenotation(Result):
 
     def coefficients(self, count: int = LISTED) -> Mapping[Point, Any]:
         """The `count` smallest non-zero entries, or as many as the budget finds."""
+        require_count("count", count, 1)
         return public(self._function.smallest(count)[0])
 
     def _analytic(self) -> Analytic:
@@ -106,6 +108,7 @@ class FunctionDenotation(Result):
 
     def series(self, order: int) -> Mapping[Point, Any]:
         """For each result, its power series in the entries of the arguments, up to total degree `order`."""
+        require_count("the order", order, 0)
         try:
             return public({point: to_sympy(n).expand() for point, n in self._function.series(order).items()})
         except Exhausted as stop:

@@ -72,10 +72,14 @@ def settings_in(words: Iterable[str]) -> dict[str, str]:
     return settings
 
 
+def require_count(name: str, value: object, least: int) -> None:
+    if not isinstance(value, int) or value < least:
+        raise PcohError(f"{name} is a whole number, at least {least}, not {value}")
+
+
 def budget_of(budget: int | None, digits: int | None) -> Budget:
     found = Budget(Budget.states if budget is None else budget, Budget.digits if digits is None else digits)
-    if not isinstance(found.states, int) or found.states < 1:
-        raise PcohError(f"the budget is a positive whole number of states, not {budget}")
+    require_count("the budget", found.states, 1)
     if not isinstance(found.digits, int) or not 1 <= found.digits <= MOST_DIGITS:
         raise PcohError(f"digits is a whole number from 1 to {MOST_DIGITS:,}, not {digits}")
     return found

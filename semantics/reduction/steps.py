@@ -93,7 +93,7 @@ def prob_after(program: TypedProgram, steps: int, budget: Budget = Budget()) -> 
             except Exhausted as stop:
                 unknown, reason = unknown + weight, reason or str(stop)
     found = Distribution(returned, sum(returned.values(), fmpq()))
-    return on_points(widen(found, unknown, reason, not rules.scores) if reason else found)
+    return on_points(widen(found, unknown, reason, not rules.scores, budget.digits) if reason else found)
 
 
 class _Contexts:

@@ -168,7 +168,8 @@ class _Recurrence:
         for (a, b), product in self.products.items():
             self._carry(series[a], series[b], self.carried[product], n)
         bits = max(coefficients[n].height_bits() for coefficients in series)
-        self.work += (self.size + 8 * len(self.products) * n.bit_length()) * (1 + bits // 1024)
+        words = 1 + bits // 1024
+        self.work += (self.size + 8 * len(self.products) * n.bit_length()) * words * math.isqrt(words)
         self.bits += len(series) * bits
 
     def _known(self, i: int, n: int) -> Weight:

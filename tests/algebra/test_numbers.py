@@ -85,3 +85,10 @@ def test_a_long_rational_prints():
     assert str(pickle.loads(pickle.dumps(to_sympy(number)))) == to_text(number) == str(number)
     assert sympy.latex(to_sympy(number)) == to_latex(number)
     assert to_sympy(number) == sympy.Rational(2, 3) ** 210_000
+
+
+def test_a_long_formula_is_printed_without_sympy_and_reads_back():
+    names = Symbol("beta", "parameter"), Symbol("x1", "parameter")
+    a, b = map(RationalFunction.of, names)
+    text = to_json((1 + a - 2 * b) ** 45 / (3 + a * b))["exact"]
+    assert sympy.sympify(text).xreplace({sympy.Symbol("beta"): 3, sympy.Symbol("x1"): 1}) == sympy.Rational(2**45, 6)

@@ -86,6 +86,7 @@ def test_an_infinite_program_gets_bounds_and_a_reason():
         (["denote", "-e", "omega", "--mean"], "mass is 0"),
         (["denote", "-e", "succ", "--normalize"], "nat -> nat"),
         (["denote", "-e", "coin", "--series", "2"], "is for a function"),
+        (["denote", "-e", "not", "--series", "-1"], "at least 0"),
         (["denote", "-e", "coin", "--set", "p"], "NAME=VALUE"),
         (["denote", "-e", "param p\ncoin(p)", "--set", "p=0,3"], "0.3"),
         (["denote", "-e", "param p\ncoin(p)", "--set", "p=1/0"], "not an exact number"),

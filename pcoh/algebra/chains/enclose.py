@@ -102,12 +102,12 @@ def enclose(
     return enclosure.distribution(reason or exploration.refusal or "", budget.digits + 3)
 
 
-def widen(found: Distribution, unknown: Weight, reason: str, stochastic: bool = True) -> Distribution:
+def widen(found: Distribution, unknown: Weight, reason: str, stochastic: bool, digits: int) -> Distribution:
     """Bounds, from the exact weights of the runs that returned and of those that were cut."""
     enclosure = _Enclosure(stochastic)
     weights: dict[Any, Any] = found.outcomes
     enclosure.narrow({value: Bounds(require_numeric(w), w) for value, w in weights.items()}, require_numeric(unknown))
-    return enclosure.distribution(reason)
+    return enclosure.distribution(reason, digits + 3)
 
 
 def _exactly(values: list[Any], wanted: list[int], system: System, digits: int) -> Distribution | None:

@@ -28,6 +28,8 @@ from pcoh.algebra.system import System
 _STATE = 16
 _BITS = 512
 _SOLVING = 6 * _STATE
+# Most of so many moves lead to new states, which take memory long before they are visited.
+_WIDE = 513
 _CHECK_EVERY = 64 * _STATE
 _LONGEST_WEIGHT = 1 << 24
 _RUN_STEPS = 64
@@ -137,7 +139,7 @@ class Table:
                             states.append(target)
                             count += 1
                         edges += source, known, weight
-                    work += len(moves)
+                    work += len(moves) if len(moves) < _WIDE else len(moves) * _STATE // 2
                     source += 1
                 entry.done = source
                 if source == count:
