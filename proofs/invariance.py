@@ -92,8 +92,8 @@ def _distributions(terms: Sequence[tuple[Core, Budget]], weights: Sequence[Weigh
 def _within(program: Core, meaning: Ground, interval: Interval) -> Number:
     if is_continuous(program):
         return meaning.at(interval)
-    low, high, atoms = interval.lower, interval.upper, meaning.distribution
-    inside = [n for x, n in atoms.outcomes.items() if (low is None or low <= x) and (high is None or x <= high)]
+    atoms = meaning.distribution
+    inside = [n for x, n in atoms.outcomes.items() if x in interval]
     return add(*inside, fmpq() if atoms.complete else Bounds(fmpq(), INFINITY))
 
 

@@ -142,6 +142,9 @@ class Interval:
     lower: fmpq | None
     upper: fmpq | None
 
+    def __contains__(self, value: Any) -> bool:
+        return (self.lower is None or self.lower <= value) and (self.upper is None or value <= self.upper)
+
     def __repr__(self) -> str:
         return f"{'-oo' if self.lower is None else self.lower}..{'oo' if self.upper is None else self.upper}"
 

@@ -48,10 +48,6 @@ def conditions(value: Any, box: Point) -> list[tuple[Any, Interval]] | None:
             pending += zip(part, wanted, strict=True)
         elif not isinstance(part, int | fmpq):
             found.append((part, wanted if isinstance(wanted, Interval) else Interval(fmpq(wanted), fmpq(wanted))))
-        elif not (_holds(wanted, part) if isinstance(wanted, Interval) else part == wanted):
+        elif not (part in wanted if isinstance(wanted, Interval) else part == wanted):
             return None
     return found
-
-
-def _holds(interval: Interval, value: Any) -> bool:
-    return (interval.lower is None or interval.lower <= value) and (interval.upper is None or value <= interval.upper)

@@ -172,15 +172,13 @@ class Coefficients:
                 if value.parts[0] != compound[0]:
                     return False
                 pending += ((part, *field) for part, field in zip(value.parts[1:], compound[1], strict=True))
-            elif not is_at(Points().of(value), point):
+            elif not _is_at(Points().of(value), point):
                 return False
         return True
 
 
-def is_at(value: Any, point: Point) -> bool:
-    if isinstance(point, Interval):
-        return (point.lower is None or point.lower <= value) and (point.upper is None or value <= point.upper)
-    return bool(value == point)
+def _is_at(value: Any, point: Point) -> bool:
+    return value in point if isinstance(point, Interval) else bool(value == point)
 
 
 def _are_empty(pools: Pools) -> bool:
