@@ -29,6 +29,7 @@ from pcoh.model.spaces import point_of
 from pcoh.semantics.compiler import core as c
 from pcoh.semantics.compiler.lower import lower
 from pcoh.semantics.meaning.application import space, whole_type
+from pcoh.semantics.meaning.boxes import has_interval
 from pcoh.semantics.meaning.values import parts
 from pcoh.semantics.syntax import Program, parse, show_type
 from pcoh.semantics.syntax.terms import TypedProgram
@@ -179,7 +180,7 @@ class Writer:
         if type.value == UNIT:
             return [Step(f"{computation}; ", "", (computation, point))]
         ground = is_ground(type.value, self.core.datatypes)
-        inline = ground and self.language != "cbpv" and not _has_interval(point)
+        inline = ground and self.language != "cbpv" and not has_interval(point)
         name = computation if inline else self.name("y")
         steps: list[Step] = yield self.test_value(point, type.value, name, play)
         steps = steps if inline else [Step(f"let {name} = {computation} in "), *steps]
@@ -198,7 +199,7 @@ class Writer:
             return [Step(f"assume ({name} {order} {_real(end)}); ") for end, order in ends if end is not None]
         if shape in (UNIT, BOOL):
             return [Step(f"assume {name if point else f'(not {name})'}; ")] if shape == BOOL else []
-        if is_ground(type, self.core.datatypes) and not _has_interval(point):
+        if is_ground(type, self.core.datatypes) and not has_interval(point):
             return [Step(f"assume ({name} = {(yield self.value(point, type))}); ")]
         tag, fields = parts(point, type, self.core.datatypes) or ("", [])
         names = [self.name("y") for _ in fields]
@@ -223,7 +224,3 @@ def _built(tag: str, fields: Any) -> str:
 def _real(number: Any) -> str:
     number = fmpq(number)
     return f"({number}.0)" if number.q == 1 else f"({number})"
-
-
-def _has_interval(point: Any) -> bool:
-    return ".." in show_point(point)
