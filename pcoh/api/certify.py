@@ -1,14 +1,13 @@
 """Writing the certificate of a program to a file."""
 
 import os
-import shutil
 from pathlib import Path
-from uuid import uuid4
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.api.denotations import is_observable
 from pcoh.api.subject import Subject
 from pcoh.errors import PcohError
+from pcoh.files import write_whole
 from pcoh.model.points import show_point
 from pcoh.proofs.certificates.writer import certificate
 from pcoh.semantics.meaning.equations import Calls
@@ -24,7 +23,7 @@ def write_certificate(subject: Subject, out: str | os.PathLike[str]) -> None:
             raise PcohError(f"cannot write the certificate to {out}: it is not an ordinary file")
         if path.exists() and _holds(path, program, text):
             raise PcohError(f"cannot write the certificate to {out}: that is the program itself")
-        _replace(path, _certificate(subject, text))
+        write_whole(path, _certificate(subject, text))
     except OSError as error:
         raise PcohError(f"cannot write the certificate to {out}: {error.strerror}") from None
 
@@ -55,18 +54,3 @@ def _certificate(subject: Subject, text: str) -> bytes:
         )
     except Exhausted as stop:
         raise PcohError(f"there is no certificate: {stop}", subject.program.span) from None
-
-
-def _replace(path: Path, data: bytes) -> None:
-    """The file is either as it was, or complete."""
-    draft = path.with_name(f".{uuid4().hex}.part")
-    try:
-        with draft.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from PIL import Image
 
 from pcoh.algebra.numbers import Bounds, Infinity, Number, decimal, enclosure, is_symbolic, to_text
 from pcoh.errors import PcohError, abridged, harmless
+from pcoh.files import write_whole
 
 BLUE, ORANGE, RED, GREY, INK = "#4c78a8", "#f58518", "#d1434b", "#9a9a9a", "#222222"
 COLOURS = (BLUE, ORANGE, "#54a24b", "#b279a2", "#72b7b2", "#9d755d")
@@ -41,11 +41,8 @@ class Picture(Figure):
         if (ending := Path(path).suffix[1:].lower()) not in formats:
             raise PcohError(f"a picture's file ends in .png, .svg or .pdf, and `{abridged(str(path))}` does not")
         try:
-            with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-                self.savefig(
-                    draft := Path(folder, "picture"), format=ending, dpi=self._dpi_that_fits(), bbox_inches="tight"
-                )
-                draft.replace(target)
+            self.savefig(picture := io.BytesIO(), format=ending, dpi=self._dpi_that_fits(), bbox_inches="tight")
+            write_whole(target, picture.getvalue())
         except OSError as error:
             raise PcohError(f"cannot write `{abridged(str(path))}`: {error.strerror}") from None
 
