@@ -5,7 +5,6 @@
 (!Nat ⊸ Bool, !(Nat ⊸ Bool), !(Nat ⊸ Bool))
 """
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pcoh.errors import PcohError
@@ -53,16 +52,6 @@ def space_of(type: Type, language: Language = "ppcf", datatypes: Datatypes | Non
         for name, cases in (datatypes or {}).items()
     )
     return space(type, declared)
-
-
-def context_space(variables: Sequence[Type], language: Language = "ppcf", datatypes: Datatypes | None = None) -> Space:
-    """The product A₁ & (A₂ & …) of the types of some variables: ⊤ if there are none."""
-    if not variables:
-        return spaces.Top
-    *others, product = (space_of(type, language, datatypes) for type in variables)
-    for space in reversed(others):
-        product = space & product
-    return product
 
 
 def coalgebra_of(type: Type, language: Language = "ppcf", datatypes: Datatypes | None = None) -> "Coalgebra":

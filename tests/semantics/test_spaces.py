@@ -1,12 +1,11 @@
 import pytest
 
 from pcoh.errors import PcohError
-from pcoh.model import Bool, Nat, Top
 from pcoh.proofs.laws import check_laws, coalgebra_laws
 from pcoh.semantics.checking import check
-from pcoh.semantics.spaces import coalgebra_of, context_space, space_of
+from pcoh.semantics.spaces import coalgebra_of, space_of
 from pcoh.semantics.syntax import parse
-from pcoh.semantics.syntax.types import BOOL, NAT, Data
+from pcoh.semantics.syntax.types import NAT, Data
 
 FOREST = {"tree": {"Node": (NAT, Data("forest"))}, "forest": {"Nil": (), "Cons": (Data("tree"), Data("forest"))}}
 
@@ -48,7 +47,3 @@ def test_a_function_is_a_value_by_value_only():
     for language, type in ("ppcf", "bool -> unit"), ("cbpv", "F bool"):
         with pytest.raises(PcohError):
             coalgebra_of(read_type(type, language), language)
-
-
-def test_a_context_is_a_product():
-    assert context_space([]) == Top and context_space([NAT, BOOL, NAT]) == Nat & (Bool & Nat)
