@@ -15,7 +15,8 @@ from pcoh.semantics.continuous.estimates import cells, inside, returned, shapes
 from pcoh.semantics.continuous.sampler import Draws, WeightedSampler
 from pcoh.semantics.syntax.terms import TypedProgram
 
-RUNS, SIGNIFICANCE = 20_000, 1e-4
+RUNS, SEED, SIGNIFICANCE = 20_000, 0, 1e-4
+_PILOT_SEED = -1
 _PILOT, _STEPS, _MOST_SHAPES, _PARTS = 500, 2000, 8, 4
 # With fewer effective runs than this in a cell, a weighted mean is too far from normal to test.
 _FEWEST_EFFECTIVE = 200
@@ -52,29 +53,23 @@ class Trial:
         return self.p_value is not None and self.p_value < self.significance
 
 
-def boxes(program: TypedProgram, seed: int = 0) -> list[Point]:
+def boxes(program: TypedProgram) -> list[Point]:
     """Boxes that the program often returns in, from runs of their own."""
-    found = shapes(WeightedSampler(program, -1 - abs(seed), _STEPS).draws(_PILOT))
+    found = shapes(WeightedSampler(program, _PILOT_SEED, _STEPS).draws(_PILOT))
     parts = _PARTS if len(found) < 3 else 2
     return [cell for shape, groups in islice(found.items(), _MOST_SHAPES) for cell in cells(shape, groups, parts)]
 
 
-def trial(
-    program: TypedProgram,
-    measures: dict[Point | None, Number],
-    runs: int = RUNS,
-    seed: int = 0,
-    significance: float = SIGNIFICANCE,
-) -> Trial:
+def trial(program: TypedProgram, measures: dict[Point | None, Number]) -> Trial:
     """Tests that fresh runs give each box its measure. A run that was cut may have ended anywhere."""
-    sampler = WeightedSampler(program, abs(seed), _STEPS)
-    draws, weighted = sampler.draws(runs), sampler.rules.scores
+    sampler = WeightedSampler(program, SEED, _STEPS)
+    draws, weighted = sampler.draws(RUNS), sampler.rules.scores
     test: Callable[[Draws, Any, float, float], tuple[float, float | None]] = _normal if weighted else _binomial
     found = []
     for box, measure in measures.items():
         bounds, hits = enclosure(measure, 17), returned(draws) if box is None else inside(draws, box)
         found.append(Cell(box, measure, *test(draws, hits, _float(bounds.lower), _float(bounds.upper))))
-    return Trial(runs, seed, significance, weighted, tuple(found))
+    return Trial(RUNS, SEED, SIGNIFICANCE, weighted, tuple(found))
 
 
 def _float(end: End) -> float:

@@ -61,10 +61,10 @@ class Bounds:
     reason: str = field(default="", compare=False)
 
     @staticmethod
-    def of_ball(ball: arb, reason: str = "") -> Bounds:
+    def of_ball(ball: arb) -> Bounds:
         if not ball.is_finite():
-            return Bounds(-INFINITY, INFINITY, reason)
-        return Bounds(end_below(ball.lower()), -end_below((-ball).lower()), reason)
+            return Bounds(-INFINITY, INFINITY)
+        return Bounds(end_below(ball.lower()), -end_below((-ball).lower()))
 
     @property
     def width(self) -> End:

@@ -32,6 +32,9 @@ from pcoh.algebra.integration.ranges import Ranges
 from pcoh.algebra.integration.reals import EXPONENTIAL, NORMAL, ZERO, Atom, Exponent, Law, Real, atom, term
 from pcoh.algebra.integration.work import NotClosed
 
+# Forms that leave no fewer variables, before the search settles for its best.
+_TRIES = 24
+
 
 def eliminate(function: Piecewise, x: Atom, signed: bool = False) -> Piecewise:
     """Unless `signed`, each piece is non-negative, and one whose integral diverges gets the weight ∞."""
@@ -216,11 +219,9 @@ def _is_defined(function: Piecewise) -> bool:
     return True
 
 
-def closest(
-    function: Piecewise, kept: frozenset[Atom] = frozenset(), signed: bool = False, tries: int = 24
-) -> Piecewise:
+def closest(function: Piecewise, kept: frozenset[Atom], signed: bool) -> Piecewise:
     """The integral over all variables but those kept; failing that, the form with the fewest left."""
-    best, least = function, len(variables_of(function) - kept)
+    best, least, tries = function, len(variables_of(function) - kept), _TRIES
     try:
         for found in reduce(function, kept, signed):
             left = len(variables_of(found) - kept)
