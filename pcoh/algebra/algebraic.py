@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, total_ordering
+from functools import cached_property, lru_cache, partial, total_ordering
 from itertools import count
 from typing import Any, TypeAlias
 
@@ -282,7 +282,7 @@ def _include(field: Field, subfield: Field, generator: fmpq_poly) -> None:
 def _adjoin(base: Field, other: Field) -> tuple[Field, fmpq_poly]:
     for root in _extensions(base, [fmpq(c) for c in other.coefficients]):
         assert isinstance(root, Algebraic)
-        if root_index(other.modulus.numer(), lambda bits, root=root: ball(root, bits)) == other.index:  # type: ignore[misc]
+        if root_index(other.modulus.numer(), partial(ball, root)) == other.index:
             _afford(root.field.degree)
             return root.field, root.polynomial
     raise AssertionError("every real root lies in one of the extensions")
@@ -327,7 +327,7 @@ def _extensions(base: Field, coefficients: Sequence[Real]) -> Iterator[Real]:
         assert isinstance(theta, Algebraic)
         larger = theta.field
         inner = Algebraic(larger, image % larger.modulus)
-        if root_index(base.modulus.numer(), lambda bits, inner=inner: ball(inner, bits)) != base.index:  # type: ignore[misc]
+        if root_index(base.modulus.numer(), partial(ball, inner)) != base.index:
             continue
         root = alpha - k * inner.polynomial
         if larger.degree == base.degree:

@@ -96,7 +96,8 @@ class _Reader:
     def interval(self, text: str) -> Interval:
         first, last = (end.strip().replace("−", "-").replace("∞", "oo") for end in text.split(".."))
         lower, upper = (None if "oo" in end else fmpq(self.number(end)) for end in (first, last))
-        if last == "-oo" or (lower is None and first != "-oo") or (None not in (lower, upper) and lower > upper):  # type: ignore[operator]
+        backwards = first != "-oo" if lower is None else upper is not None and lower > upper
+        if backwards or last == "-oo":
             self.fail("the lower end of an interval comes first")
         return Interval(lower, upper)
 

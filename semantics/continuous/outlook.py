@@ -5,6 +5,7 @@ States of one shape are joined, and widened once they have grown a few times, so
 
 import math
 from collections import defaultdict
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from flint import fmpq
@@ -214,7 +215,7 @@ class Forecast:
                 listeners[callee][entry, state[2]] = None
                 pending += [(callee, state[1]), *((entry, (*state[2], v)) for v in results[callee].values())]
             else:
-                for _, (weight, targets) in cases(lambda case, state=state: self._step(state, case)):  # type: ignore[misc]
+                for _, (weight, targets) in cases(partial(self._step, state)):
                     scores += [weight] * (weight > 1)
                     pending += ((entry, target) for target in targets)
         raise Exhausted("the analysis did not end")
