@@ -42,6 +42,7 @@ def supplied(domain: Type) -> Type:
 
 
 def returns_ground(type: Type, program: c.Core) -> bool:
+    """Whether a computation returns a ground value with no real in it, so that its vectors are subprobabilities."""
     return isinstance(type, F) and is_ground(space(type, program))
 
 
