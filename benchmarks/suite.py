@@ -67,7 +67,7 @@ WORKLOADS = {
         Workload("grid", "truth", 6, (15, 30, 60), 95, SYMMETRIC),
         Workload("dice", "outcomes", 10, (500, 1000, 2000), 5000, ("icepool",)),
         Workload("hmm", "posterior", 10, (5000, 10_000, 20_000), 100_000, PEERS),
-        Workload("herman", "mean", 3, (7, 9, 11), None, SYMMETRIC),
+        Workload("herman", "mean", 3, (5, 7, 9), None, SYMMETRIC),
         Workload("sentence", "mass", 5, (50, 100, 200)),
         Workload("ring", "mass", 5, (50, 100, 200), 1000),
         Workload("network", "posterior", 8, (40, 400, 4000), write=_network),

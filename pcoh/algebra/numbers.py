@@ -134,8 +134,8 @@ def decimal(number: Number, digits: int = 6) -> str | None:
         return None
     for extra in (10, 100, 1000):
         bounds = enclosure(number, digits + extra)
-        lower, upper = (significant(end, digits, "round") for end in (bounds.lower, bounds.upper))
-        if lower == upper:
+        lower = significant(bounds.lower, digits, "round")
+        if bounds.lower == bounds.upper or lower == significant(bounds.upper, digits, "round"):
             return end_text(lower)
     return None
 

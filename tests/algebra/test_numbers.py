@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pcoh.algebra.algebraic import roots
-from pcoh.algebra.bounds import end_text
+from pcoh.algebra.bounds import end_text, significant
 from pcoh.algebra.numbers import (
     INFINITY,
     Bounds,
@@ -92,3 +92,9 @@ def test_a_long_formula_is_printed_without_sympy_and_reads_back():
     a, b = map(RationalFunction.of, names)
     text = to_json((1 + a - 2 * b) ** 45 / (3 + a * b))["exact"]
     assert sympy.sympify(text).xreplace({sympy.Symbol("beta"): 3, sympy.Symbol("x1"): 1}) == sympy.Rational(2**45, 6)
+
+
+@pytest.mark.parametrize("tenths", range(-45, 46, 5))
+def test_rounding_breaks_ties_as_python_does(tenths):
+    value = fmpq(tenths, 10) + (100 if tenths > 0 else -100)
+    assert significant(value, 3, "round") == round(value)
