@@ -72,16 +72,16 @@ def settings_in(words: Iterable[str]) -> dict[str, str]:
     return settings
 
 
-def require_count(name: str, value: object, least: int) -> None:
-    if not isinstance(value, int) or value < least:
-        raise PcohError(f"{name} is a whole number, at least {least}, not {value}")
+def require_count(name: str, value: object, least: int, most: int | None = None) -> None:
+    if not isinstance(value, int) or value < least or (most is not None and value > most):
+        allowed = f", at least {least}" if most is None else f" from {least} to {most:,}"
+        raise PcohError(f"{name} is a whole number{allowed}, not {value}")
 
 
 def budget_of(budget: int | None, digits: int | None) -> Budget:
     found = Budget(Budget.states if budget is None else budget, Budget.digits if digits is None else digits)
     require_count("the budget", found.states, 1)
-    if not isinstance(found.digits, int) or not 1 <= found.digits <= MOST_DIGITS:
-        raise PcohError(f"digits is a whole number from 1 to {MOST_DIGITS:,}, not {digits}")
+    require_count("digits", found.digits, 1, MOST_DIGITS)
     return found
 
 

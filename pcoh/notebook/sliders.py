@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from pcoh.api.entry import denote
-from pcoh.api.subject import Settings, Source, program_of, settings_of
+from pcoh.api.subject import Settings, Source, program_of, require_count, settings_of
 from pcoh.errors import PcohError
 from pcoh.plots.choice import require
 
@@ -30,7 +30,6 @@ def slider(
     parsed, fixed = program_of(program, language), settings_of(set)
     if not (names := [each.name for each in parsed.parameters if each.name not in fixed]):
         raise PcohError("there is no parameter to slide; declare one with `param p`", parsed.span)
-    if not isinstance(steps, int) or not 1 <= steps <= _MOST_STEPS:
-        raise PcohError(f"steps is a whole number from 1 to {_MOST_STEPS:,}, not {steps}")
+    require_count("steps", steps, 1, _MOST_STEPS)
     values = [Fraction(i, steps) for i in range(steps + 1)]
     return Panel(names, values, lambda chosen: show(parsed, set=fixed | chosen))

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from pcoh.algebra.numbers import Bounds, Number, add
 from pcoh.api.ground import GroundDenotation, Probabilities
 from pcoh.api.report import Report, Row
-from pcoh.api.subject import Subject
+from pcoh.api.subject import Subject, require_count
 from pcoh.errors import PcohError
 from pcoh.model.points import show_point
 from pcoh.plots.canvas import BLUE, COLOURS, GREY, INK, Picture, caption, curve, ends, legible, nested_widths
@@ -71,8 +71,7 @@ def _bars(axes: Any, rows: Sequence[Row], colours: Sequence[str]) -> None:
 def convergence(subject: Subject, steps: int | None = None) -> Picture:
     """Probⁿ(M, v) against n for the heaviest values v, each under the line of ⟦M⟧ᵥ."""
     steps = _STEPS if steps is None else steps
-    if not isinstance(steps, int) or steps < 0:
-        raise PcohError(f"steps is a whole number, at least 0, not {steps}")
+    require_count("steps", steps, 0)
     counts = sorted({steps * i // _SAMPLES for i in range(_SAMPLES + 1)})
     stages = [Probabilities(subject, steps=n)._distribution for n in counts]
     limit = GroundDenotation(subject)

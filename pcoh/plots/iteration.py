@@ -12,6 +12,7 @@ from pcoh.algebra.numbers import Number
 from pcoh.algebra.solve import least_solution
 from pcoh.algebra.system import System
 from pcoh.api.equations import Equations
+from pcoh.api.subject import require_count
 from pcoh.errors import PcohError
 from pcoh.plots.canvas import BLUE, COLOURS, GREY, INK, ORANGE, RED, Picture, caption, ends, legible, nested_widths
 
@@ -21,8 +22,7 @@ _ROUNDS, _MOST_ROUNDS, _FARTHEST = 30, 1000, 4
 def iteration(equations: Equations, steps: int | None = None) -> Picture:
     """A staircase for one equation; for several, the iterates of the first unknowns against their number."""
     system, steps = equations._system, _ROUNDS if steps is None else steps
-    if not isinstance(steps, int) or not 1 <= steps <= _MOST_ROUNDS:
-        raise PcohError(f"steps is a whole number from 1 to {_MOST_ROUNDS:,}, not {steps}")
+    require_count("steps", steps, 1, _MOST_ROUNDS)
     if not system.equations:
         raise PcohError("there is no equation to iterate: the program never returns")
     rounded = [[(ends(weight)[0], factors) for weight, factors in monomials] for monomials in system.equations]
