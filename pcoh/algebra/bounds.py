@@ -117,7 +117,7 @@ def significant(value: End, digits: int, rounding: Rounding) -> End:
         return unit * (scaled.floor() if rounding == "floor" else scaled.ceil())
     # Ties go to the even side, as in `round`, which would take a slow gcd of the long numbers first.
     nearest, rest = divmod(2 * scaled.p + scaled.q, 2 * scaled.q)
-    return unit * (nearest if rest else nearest - nearest % 2)
+    return unit * fmpq(nearest if rest else nearest - nearest % 2)
 
 
 def _decade(value: fmpq) -> int:
