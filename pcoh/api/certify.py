@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 
 from pcoh.algebra.budget import Exhausted
-from pcoh.api.denotations import is_observable
 from pcoh.api.subject import Subject
 from pcoh.errors import PcohError
 from pcoh.files import write_whole
 from pcoh.model.points import show_point
 from pcoh.proofs.certificates.writer import certificate
+from pcoh.semantics.meaning.application import is_observable
 from pcoh.semantics.meaning.equations import Calls
 from pcoh.semantics.syntax import Program
 
@@ -19,9 +19,7 @@ def write_certificate(subject: Subject, out: str | os.PathLike[str]) -> None:
     text = program.span.source.text if program.span and program.verbatim else str(program)
     try:
         path = Path(os.path.realpath(out))
-        if path.exists() and not path.is_file():
-            raise PcohError(f"cannot write the certificate to {out}: it is not an ordinary file")
-        if path.exists() and _holds(path, program, text):
+        if path.is_file() and _holds(path, program, text):
             raise PcohError(f"cannot write the certificate to {out}: that is the program itself")
         write_whole(path, _certificate(subject, text))
     except OSError as error:
@@ -37,7 +35,7 @@ def _holds(path: Path, program: Program, text: str) -> bool:
 
 def _certificate(subject: Subject, text: str) -> bytes:
     try:
-        if not is_observable(subject):
+        if not is_observable(subject.core):
             raise Exhausted("it is for a closed program of ground type, so apply this one to arguments")
         calls = Calls(subject.core, subject.budget)
         try:

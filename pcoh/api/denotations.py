@@ -5,18 +5,12 @@ from typing import TYPE_CHECKING
 from pcoh.api.ground import GroundDenotation
 from pcoh.api.subject import Subject
 from pcoh.errors import PcohError, abridged
+from pcoh.semantics.meaning.application import is_observable
 from pcoh.semantics.meaning.methods import is_continuous
 from pcoh.semantics.syntax import show_type
-from pcoh.semantics.syntax.types import F, is_ground
 
 if TYPE_CHECKING:
     from pcoh.api.function import FunctionDenotation
-
-
-def is_observable(subject: Subject) -> bool:
-    """Whether a program is closed and returns a ground value."""
-    type = subject.type
-    return not subject.variables and is_ground(type.value if isinstance(type, F) else type, subject.typed.datatypes)
 
 
 def denotation(
@@ -24,7 +18,7 @@ def denotation(
 ) -> "GroundDenotation | FunctionDenotation":
     if reading not in ("eager", "lazy"):
         raise PcohError(f'the reading is "eager" or "lazy", not {abridged(repr(reading))}')
-    if is_observable(subject):
+    if is_observable(subject.core):
         result = GroundDenotation(subject)
         if reading == "lazy" or is_continuous(subject.core):
             from pcoh.api.measures import LazyDenotation, MeasureDenotation

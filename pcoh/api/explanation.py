@@ -9,7 +9,7 @@ from pcoh.algebra.chains.states import RETURN
 from pcoh.algebra.numbers import equal, is_symbolic, subtract
 from pcoh.algebra.rational import Weight
 from pcoh.api.board import Board, Line, Paragraph, formula, joined, listed, number
-from pcoh.api.denotations import denotation, is_observable
+from pcoh.api.denotations import denotation
 from pcoh.api.equations import A_PART, equation, polynomial
 from pcoh.api.ground import GroundDenotation
 from pcoh.api.leastness import Leastness, beside, equals
@@ -20,6 +20,7 @@ from pcoh.markup import html_text, latex_point
 from pcoh.model.points import show_point
 from pcoh.proofs.derivation.leastness import Solution, solve
 from pcoh.proofs.derivation.runs import Ending, Event, Run, Runs
+from pcoh.semantics.meaning.application import is_observable
 from pcoh.semantics.meaning.equations import Calls, Equations, Unknown
 from pcoh.semantics.meaning.methods import is_continuous, is_stochastic
 
@@ -222,7 +223,7 @@ def _without_equations(subject: Subject, reason: str) -> Iterator[Paragraph]:
             " sum over the values of a let becomes an integral:"
         )
         yield Line(formula("⟦let x = R in P⟧(U) = ∫ ⟦P[r/x]⟧(U) ⟦R⟧(dr)"))
-    elif not is_observable(subject):
+    elif not is_observable(subject.core):
         yield (
             "⟦M⟧ is a matrix, the coefficients of a power series. For an argument that can be used many times, the"
             " entry at [a₁, …, aₙ] → b belongs to the runs that use it n times, meet those points, and give b. It is"
