@@ -14,9 +14,10 @@ from pcoh.algebra.budget import Budget, Exhausted
 from pcoh.algebra.numbers import Number, equal
 from pcoh.algebra.rational import RationalFunction
 from pcoh.semantics.compiler import core as c
+from pcoh.semantics.compiler.core import children, subterms
 from pcoh.semantics.meaning.application import apply, returns_ground
 from pcoh.semantics.meaning.methods import ground_meaning, is_continuous
-from pcoh.semantics.normal.fixpoints import OPERATOR, abstract_loops, children, is_recursive, subterms
+from pcoh.semantics.normal.fixpoints import OPERATOR, abstract_loops, is_recursive
 from pcoh.semantics.syntax.types import NAT, Arrow, F, Type, U
 
 # How many loops of a program are tried, and how many of its terms are looked at in all.

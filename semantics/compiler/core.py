@@ -8,7 +8,7 @@ Operators are total: whatever can fail to return, or be an error, is a computati
 own, so nothing is ever captured. Types are those of pCBPV.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -165,6 +165,22 @@ class Core:
     @property
     def is_discrete(self) -> bool:
         return all(effect.name in ("flip", "rand", "weigh", "score") for effect in self.effects)
+
+
+def children(term: Any) -> Iterator[Any]:
+    for name in term.__slots__:
+        field = getattr(term, name)
+        for part in field if isinstance(field, tuple) else (field,):
+            if isinstance(part, Value | Computation | Branch):
+                yield part
+
+
+def subterms(body: Computation) -> Iterator[Any]:
+    """The terms in a computation, not counting the definitions that it uses."""
+    pending = [body]
+    while pending:
+        yield (term := pending.pop())
+        pending += children(term)
 
 
 def signature(type: Type) -> tuple[tuple[Type, ...], Type]:

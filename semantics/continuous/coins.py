@@ -13,7 +13,7 @@ from flint import fmpq
 
 from pcoh.algebra.rational import Weight, sign
 from pcoh.semantics.compiler import core as c
-from pcoh.semantics.normal.fixpoints import subterms
+from pcoh.semantics.compiler.core import subterms
 from pcoh.semantics.syntax.types import NAT
 from pcoh.trampoline import Recursion, each, run
 

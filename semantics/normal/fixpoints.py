@@ -4,13 +4,14 @@ Whatever holds for every operator Y holds for the least fixpoint. So `fix F` may
 Fⁿ (Y Fᵐ); the program that is left has no recursion, and so has a normal form. With Ω for Y F it is an approximation.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.components import components
 from pcoh.semantics.compiler import core as c
+from pcoh.semantics.compiler.core import subterms
 from pcoh.semantics.syntax.types import Arrow, Type, U
 from pcoh.trampoline import Recursion, each, run
 
@@ -26,22 +27,6 @@ class Unfolding(NamedTuple):
 
     outside: int = 0
     inside: int = 1
-
-
-def children(node: Any) -> Iterator[Any]:
-    for name in node.__slots__:
-        field = getattr(node, name)
-        for part in field if isinstance(field, tuple) else (field,):
-            if isinstance(part, c.Value | c.Computation | c.Branch):
-                yield part
-
-
-def subterms(body: c.Computation) -> Iterator[Any]:
-    """The terms in a computation, not counting the definitions that it uses."""
-    pending = [body]
-    while pending:
-        yield (node := pending.pop())
-        pending += children(node)
 
 
 def _used(definition: c.Definition) -> list[c.Definition]:

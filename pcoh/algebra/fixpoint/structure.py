@@ -15,6 +15,8 @@ Block: TypeAlias = dict[int, Terms]
 
 # The most monomials that substituting one unknown may make.
 GROWTH = 64
+# How many times `lump` refines its classes before it gives up.
+REFINEMENTS = 8
 _FACTORS = itemgetter(1)
 
 
@@ -120,11 +122,11 @@ def jacobian(block: Block, values: Any) -> dict[int, dict[int, Any]]:
     return matrix
 
 
-def lump(block: Block, rounds: int = 8) -> tuple[Block, Block]:
+def lump(block: Block) -> tuple[Block, Block]:
     """Merge the unknowns that no iterate tells apart. Gives the smaller block, and the others in its terms."""
     leader = dict.fromkeys(block, next(iter(block)))
     products = {js for terms in block.values() for _, js in terms}
-    for _ in range(rounds):
+    for _ in range(REFINEMENTS):
         leaders: dict[Any, int] = {}
         names = {js: tuple(sorted([leader.get(j, j) for j in js])) for js in products}
         renamed = {i: [(w, names[js]) for w, js in block[i]] for i in block}
