@@ -143,12 +143,11 @@ class GroundResult(Result):
         if self.complete and self._subject.type in (NAT, F(NAT)):
             from sympy import Add, Symbol
 
-            weights = self.outcomes.items()
-            return (
-                Add(*(w * Symbol("z") ** n for n, w in weights))
-                if all(hasattr(w, "subs") for _, w in weights)
-                else None
-            )
+            z, weights = Symbol("z"), self.outcomes
+            # A symbol of the program that is also called z would be taken for the variable.
+            if any(isinstance(weight, Bounds) or weight.has(z) for weight in weights.values()):
+                return None
+            return Add(*(weight * z**n for n, weight in weights.items()))
         return None if self._generating_function is None else to_sympy(self._generating_function)
 
     def normalized(self) -> Self:

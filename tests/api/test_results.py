@@ -69,3 +69,10 @@ def test_runs_that_never_end_get_fewer_steps_each():
     runs = pcoh.run(r"fix (\loop. coin; loop)", 9)
     assert runs.cut == 9
     assert "cut after 1,000 steps or more" in str(runs)
+
+
+def test_a_parameter_called_z_is_not_taken_for_the_variable_of_a_generating_function():
+    p, z = Symbol("p"), Symbol("z")
+    assert pcoh.denote("param p\ncoin(p)").generating_function == p + (1 - p) * z
+    assert pcoh.denote("param z\ncoin(z)").generating_function is None
+    assert pcoh.denote(r"\x: bool. if x then 0 else 1")({True: z, False: 1 - z}).generating_function is None
