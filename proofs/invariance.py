@@ -23,7 +23,7 @@ from pcoh.semantics.meaning.application import is_observable, space, whole_type
 from pcoh.semantics.meaning.closed_form import Analytic, Tail
 from pcoh.semantics.meaning.function import Function
 from pcoh.semantics.meaning.ground import Ground
-from pcoh.semantics.meaning.methods import ground_meaning, is_continuous
+from pcoh.semantics.meaning.methods import ground_meaning
 from pcoh.semantics.reduction.steps import step
 from pcoh.semantics.syntax.terms import TypedProgram
 from pcoh.semantics.syntax.types import NAT, REAL, Arrow, F, Product, Recursive, Sum, Type, U
@@ -90,7 +90,7 @@ def _distributions(terms: Sequence[tuple[Core, Budget]], weights: Sequence[Weigh
 
 
 def _within(program: Core, meaning: Ground, interval: Interval) -> Number:
-    if is_continuous(program):
+    if program.is_continuous:
         return meaning.at(interval)
     atoms = meaning.distribution
     inside = [n for x, n in atoms.outcomes.items() if x in interval]

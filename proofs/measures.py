@@ -30,7 +30,6 @@ from pcoh.semantics.continuous.measure import Measure
 from pcoh.semantics.continuous.reduced import Reduced
 from pcoh.semantics.continuous.sampler import WeightedSampler
 from pcoh.semantics.meaning.boxes import has_interval, leaves
-from pcoh.semantics.meaning.methods import is_continuous
 from pcoh.semantics.meaning.values import parts
 from pcoh.semantics.syntax import parse
 from pcoh.semantics.syntax.types import Datatypes, F, Type, constructors
@@ -42,7 +41,7 @@ def compare_measures(pair: Pair, budget: Budget) -> Verdict | str:
     """A verdict, or what stands in the way of one."""
     if pair.parameters:
         cores = with_coins(pair.cores[0]), with_coins(pair.cores[1])
-        if not any(map(is_continuous, cores)) and (why := Series(cores, budget, enclosing=True).proof()):
+        if not any(core.is_continuous for core in cores) and (why := Series(cores, budget, enclosing=True).proof()):
             return Verdict("equivalent", f"{why}, for all {', '.join(pair.parameters)} strictly between 0 and 1")
         return "programs over the reals are compared at given parameters only; give them values with --set"
     integrator = Integrator(budget)

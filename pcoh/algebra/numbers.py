@@ -41,6 +41,7 @@ __all__ = [
     "is_symbolic",
     "is_zero",
     "multiply",
+    "not_negative",
     "overlap",
     "parameter_names",
     "substitute",
@@ -212,6 +213,11 @@ def divide(a: Number, b: Number) -> Number:
     if is_zero(b):
         raise ZeroDivisionError("division by zero")
     return fmpq() if is_zero(a) else _apply(operator.truediv, (a, b))
+
+
+def not_negative(number: Number) -> Number:
+    """A number that is known not to be negative, with its bounds cut to say so."""
+    return Bounds(max(number.lower, fmpq()), number.upper, number.reason) if isinstance(number, Bounds) else number
 
 
 def substitute(number: Number, values: Mapping[Symbol, Weight | int]) -> Number:

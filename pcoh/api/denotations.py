@@ -6,7 +6,6 @@ from pcoh.api.ground import GroundDenotation
 from pcoh.api.subject import Subject
 from pcoh.errors import PcohError, abridged
 from pcoh.semantics.meaning.application import is_observable
-from pcoh.semantics.meaning.methods import is_continuous
 from pcoh.semantics.syntax import show_type
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ def denotation(
         raise PcohError(f'the reading is "eager" or "lazy", not {abridged(repr(reading))}')
     if is_observable(subject.core):
         result = GroundDenotation(subject)
-        if reading == "lazy" or is_continuous(subject.core):
+        if reading == "lazy" or subject.core.is_continuous:
             from pcoh.api.measures import LazyDenotation, MeasureDenotation
 
             result = (LazyDenotation if reading == "lazy" else MeasureDenotation)(subject)

@@ -18,7 +18,7 @@ from pcoh.api.ground import Probabilities
 from pcoh.api.listings import Steps
 from pcoh.api.subject import Settings, Source, Subject, budget_of, program_of, require_count, settings_of
 from pcoh.errors import PcohError
-from pcoh.semantics.meaning.methods import is_continuous, is_stochastic
+from pcoh.semantics.meaning.methods import is_stochastic
 from pcoh.semantics.syntax import Program, parse, show
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def prob(
     require_count("steps", 0 if steps is None else steps, 0)
     subject = Subject.of(program, language, set, budget, digits)
     result = Probabilities(subject, steps=steps)
-    if is_continuous(subject.core):
+    if subject.core.is_continuous:
         from pcoh.api.measures import MeasureProbabilities
 
         result = MeasureProbabilities(subject, steps=steps)
@@ -101,7 +101,7 @@ def adequacy(
     from pcoh.api.adequacy import Adequacy
 
     subject = Subject.of(program, language, set, budget, digits)
-    if is_continuous(subject.core):
+    if subject.core.is_continuous:
         from pcoh.api.weighted import StatisticalAdequacy
 
         return StatisticalAdequacy(subject)
@@ -219,7 +219,7 @@ def run(
     require_count("runs", runs, 1)
     require_count("steps", 0 if steps is None else steps, 0)
     subject = Subject.of(program, language, set)
-    if is_continuous(subject.core) or not is_stochastic(subject.core):
+    if subject.core.is_continuous or not is_stochastic(subject.core):
         from pcoh.api.weighted import WeightedRuns
 
         return WeightedRuns(subject, runs, seed, steps)

@@ -22,7 +22,7 @@ from pcoh.proofs.derivation.leastness import Solution, solve
 from pcoh.proofs.derivation.runs import Ending, Event, Run, Runs
 from pcoh.semantics.meaning.application import is_observable
 from pcoh.semantics.meaning.equations import Calls, Equations, Unknown
-from pcoh.semantics.meaning.methods import is_continuous, is_stochastic
+from pcoh.semantics.meaning.methods import is_stochastic
 
 Section = tuple[str, list[Paragraph]]
 
@@ -217,7 +217,7 @@ def _adequacy(is_ground: bool, is_probability: bool) -> str:
 
 def _without_equations(subject: Subject, reason: str) -> Iterator[Paragraph]:
     yield f"No finite system of polynomial equations is written for M, because {reason}."
-    if is_continuous(subject.core):
+    if subject.core.is_continuous:
         yield (
             "A term of type real denotes a measure. A constant is a point mass, a draw is its distribution, and the"
             " sum over the values of a let becomes an integral:"

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.numbers import Number, is_zero, to_json, to_latex, to_sympy, to_text
+from pcoh.api.listings import Entries
 from pcoh.api.report import Formula, Report, Row
-from pcoh.api.result import Result, in_order, public, rows_of
+from pcoh.api.result import Result, in_order, rows_of
 from pcoh.api.subject import require_count
 from pcoh.errors import PcohError
 from pcoh.markup import latex_point, latex_words
@@ -54,7 +55,7 @@ class FunctionDenotation(Result):
     def coefficients(self, count: int = LISTED) -> Mapping[Point, Any]:
         """The `count` smallest non-zero entries, or as many as the budget finds."""
         require_count("count", count, 1)
-        return public(self._function.smallest(count)[0])
+        return Entries(self._function.smallest(count)[0])
 
     def _analytic(self) -> Analytic:
         if isinstance(analytic := self._function.analytic, str):
@@ -95,7 +96,7 @@ class FunctionDenotation(Result):
     @property
     def outcomes(self) -> Mapping[Point, Any]:
         """The closed form. It is an error if there is none."""
-        return public(self._formulas())
+        return Entries(self._formulas())
 
     @property
     def complete(self) -> bool:
@@ -110,7 +111,7 @@ class FunctionDenotation(Result):
         """For each result, its power series in the entries of the arguments, up to total degree `order`."""
         require_count("the order", order, 0)
         try:
-            return public({point: to_sympy(n).expand() for point, n in self._function.series(order).items()})
+            return Entries({point: to_sympy(n).expand() for point, n in self._function.series(order).items()})
         except Exhausted as stop:
             raise PcohError(f"there is no power series to show: {stop}", self.program.span) from None
 

@@ -9,9 +9,21 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 from flint import fmpq
 
 from pcoh.algebra.chains.distribution import Distribution
-from pcoh.algebra.numbers import INFINITY, Bounds, Number, add, divide, is_zero, subtract, to_json, to_sympy
+from pcoh.algebra.numbers import (
+    INFINITY,
+    Bounds,
+    Number,
+    add,
+    divide,
+    is_zero,
+    not_negative,
+    subtract,
+    to_json,
+    to_sympy,
+)
+from pcoh.api.listings import Entries
 from pcoh.api.report import Report, Row
-from pcoh.api.result import Result, in_order, public, rows_of
+from pcoh.api.result import Result, in_order, rows_of
 from pcoh.api.subject import Subject
 from pcoh.errors import PcohError
 from pcoh.model.points import Point, show_point
@@ -105,7 +117,7 @@ class GroundResult(Result):
     @cached_property
     def outcomes(self) -> Mapping[Point, Any]:
         """The non-zero entries; unless `complete`, only the first few."""
-        return public(self._outcomes)
+        return Entries(self._outcomes)
 
     @property
     def complete(self) -> bool:
@@ -179,7 +191,7 @@ class GroundResult(Result):
         rows, totals = rows_of(self._outcomes, bar=True), self._totals()
         if not self.complete:
             rest = subtract(self._mass, add(*self._distribution.outcomes.values()))
-            totals.insert(0, Row("all other results", self._scaled(_not_negative(rest)), bar=True))
+            totals.insert(0, Row("all other results", self._scaled(not_negative(rest)), bar=True))
         if self._generating_function is not None:
             totals.append(Row("generating function", self._generating_function))
         return self._report(rows, totals, [])
@@ -197,10 +209,6 @@ class GroundResult(Result):
         if not at or statistics or self._normalize:
             found["mass"] = to_json(self._mass)
         return found
-
-
-def _not_negative(number: Number) -> Number:
-    return Bounds(max(number.lower, fmpq()), number.upper, number.reason) if isinstance(number, Bounds) else number
 
 
 class GroundDenotation(GroundResult):

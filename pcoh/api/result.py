@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from flint import fmpq
 
 from pcoh.algebra.numbers import Bounds, Number
-from pcoh.api.listings import Entries
 from pcoh.api.report import Report, Row, Shown
 from pcoh.api.subject import ORDERS, Subject
 from pcoh.markup import latex_name
 from pcoh.model.points import Point, order, show_point
 from pcoh.model.spaces import Space, point_of
+from pcoh.semantics.meaning.application import space, whole_type
 from pcoh.semantics.syntax import show_type
 from pcoh.semantics.syntax.program import Program
 
@@ -42,8 +42,6 @@ class Result(Shown):
     @cached_property
     def space(self) -> Space:
         """The coherence space of the type, with any variables as leading arguments."""
-        from pcoh.semantics.meaning.application import space, whole_type
-
         return space(whole_type(self._subject.core), self._subject.core)
 
     @property
@@ -90,10 +88,6 @@ def _not_exact(reason: str) -> str:
 def in_order(points: Iterable[Point]) -> list[Point]:
     listed: list[Any] = list(points)
     return sorted(listed, key=None if all(point.__class__ in (int, fmpq) for point in listed) else order)
-
-
-def public(numbers: Mapping[Point, Number]) -> Mapping[Point, Any]:
-    return Entries(numbers)
 
 
 def rows_of(numbers: Mapping[Point, Number], bar: bool) -> list[Row]:

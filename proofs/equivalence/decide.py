@@ -21,7 +21,6 @@ from pcoh.proofs.equivalence.series import Series, has_series
 from pcoh.proofs.equivalence.verdict import Verdict, Witness
 from pcoh.semantics.compiler import core as c
 from pcoh.semantics.meaning.application import is_observable
-from pcoh.semantics.meaning.methods import is_continuous
 from pcoh.semantics.normal.fixpoints import Unfolding, abstract_loops, is_recursive, loops
 from pcoh.semantics.normal.forms import Normaliser
 from pcoh.semantics.syntax import Program
@@ -54,7 +53,7 @@ class _Decision:
         self.pair, self.budget = pair, budget
         self.refuter = Refuter(pair, budget)
         self.recursive = any(map(is_recursive, pair.cores))
-        self.continuous = any(map(is_continuous, pair.cores))
+        self.continuous = any(core.is_continuous for core in pair.cores)
         # What stopped the last proof, and whether more work might get past it.
         self.obstacle, self.hopeful = "", True
 

@@ -16,7 +16,7 @@ from pcoh.algebra.rational import RationalFunction
 from pcoh.semantics.compiler import core as c
 from pcoh.semantics.compiler.core import children, subterms
 from pcoh.semantics.meaning.application import apply, returns_ground
-from pcoh.semantics.meaning.methods import ground_meaning, is_continuous
+from pcoh.semantics.meaning.methods import ground_meaning
 from pcoh.semantics.normal.fixpoints import OPERATOR, abstract_loops, is_recursive
 from pcoh.semantics.syntax.types import NAT, Arrow, F, Type, U
 
@@ -32,7 +32,7 @@ class Generators:
 
     def solved(self, program: c.Core) -> c.Core:
         """The program itself, if it has no such loop."""
-        if is_continuous(program):
+        if program.is_continuous:
             return program
         meanings: dict[Any, c.Core] = {}
         pending: list[tuple[Any, Type | None]] = [(program.main.body, None)]

@@ -163,8 +163,8 @@ class Core:
     effects: tuple[Effect, ...]
 
     @property
-    def is_discrete(self) -> bool:
-        return all(effect.name in ("flip", "rand", "weigh", "score") for effect in self.effects)
+    def is_continuous(self) -> bool:
+        return any(effect.name not in ("flip", "rand", "weigh", "score") for effect in self.effects)
 
 
 def children(term: Any) -> Iterator[Any]:

@@ -61,7 +61,7 @@ Statements: TypeAlias = list[f.Statement]
 def flatten(program: c.Core) -> f.Procedure:
     """The procedure that takes the program's variables and then its arguments."""
     main = run(_Flattening(program).main())
-    if program.is_discrete and (width := Width(main)).wide():
+    if not program.is_continuous and (width := Width(main)).wide():
         from pcoh.semantics.compiler.reordering import reorder
 
         reorder(main, width)

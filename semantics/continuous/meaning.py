@@ -6,13 +6,13 @@ from pcoh.semantics.continuous.coins import with_coins
 from pcoh.semantics.continuous.compiled import Compiled
 from pcoh.semantics.continuous.measure import Measure
 from pcoh.semantics.meaning.ground import Ground
-from pcoh.semantics.meaning.methods import ground_meaning, is_continuous
+from pcoh.semantics.meaning.methods import ground_meaning
 
 
 def continuous_meaning(program: c.Core, budget: Budget, enclosing: bool = True) -> Ground:
     """Without `enclosing`, a program with runs that had to be cut raises Exhausted."""
     program = with_coins(program)
-    if not is_continuous(program):
+    if not program.is_continuous:
         return ground_meaning(program, budget, enclosing)
     measure = Measure(Compiled(program), budget)
     if measure.cuts and not enclosing:

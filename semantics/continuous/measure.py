@@ -16,7 +16,18 @@ from pcoh.algebra.integration.moments import parts_of
 from pcoh.algebra.integration.pieces import Guard, constant, guard, tidy
 from pcoh.algebra.integration.ranges import LINE, NIL, NOTHING, POSITIVE, UNIT, Range, Ranges
 from pcoh.algebra.integration.reals import ONE, ZERO, Real, real, total
-from pcoh.algebra.numbers import INFINITY, Bounds, Number, add, divide, enclosure, is_zero, multiply, subtract
+from pcoh.algebra.numbers import (
+    INFINITY,
+    Bounds,
+    Number,
+    add,
+    divide,
+    enclosure,
+    is_zero,
+    multiply,
+    not_negative,
+    subtract,
+)
 from pcoh.errors import PcohError
 from pcoh.model.points import Interval, Point
 from pcoh.semantics.continuous.explore import Explorer
@@ -232,9 +243,7 @@ class Measure(Ground):
             raise Undefined("the variance is undefined, as the mean is") from None
         if mean in (INFINITY, -INFINITY):
             raise Undefined("the variance is undefined: the mean is infinite")
-        found = subtract(divide(self.moment(2), self.mass), multiply(mean, mean))
-        if isinstance(found, Bounds):
-            found = Bounds(max(found.lower, fmpq()), found.upper, found.reason)
+        found = not_negative(subtract(divide(self.moment(2), self.mass), multiply(mean, mean)))
         return quotient(found, fmpq(1), self.budget)
 
 

@@ -17,7 +17,7 @@ from pcoh.semantics.compiler.flatten import flatten
 from pcoh.semantics.compiler.machine import Cell, Machine, Vector
 from pcoh.semantics.meaning.application import argument_names, domains, is_observable, whole_type
 from pcoh.semantics.meaning.closed_form import Tail, generic_machine
-from pcoh.semantics.meaning.methods import is_continuous, is_stochastic
+from pcoh.semantics.meaning.methods import is_stochastic
 from pcoh.semantics.meaning.values import Points
 from pcoh.semantics.syntax.types import Arrow, F, U
 
@@ -58,7 +58,7 @@ class Calls:
     """The named calls of a program; for a function of ground arguments, on generic ones. Raises Exhausted."""
 
     def __init__(self, program: c.Core, budget: Budget, traced: bool = False) -> None:
-        if is_continuous(program):
+        if program.is_continuous:
             raise Exhausted("it computes with real numbers in ways that rational coefficients do not describe")
         self.budget, self.program = budget, _called(program)
         self.is_ground = is_observable(program)

@@ -7,7 +7,18 @@ from flint import fmpq
 
 from pcoh.algebra.budget import Budget, Exhausted
 from pcoh.algebra.chains.distribution import Distribution
-from pcoh.algebra.numbers import INFINITY, Bounds, NoClosedForm, Number, add, divide, enclosure, multiply, subtract
+from pcoh.algebra.numbers import (
+    INFINITY,
+    Bounds,
+    NoClosedForm,
+    Number,
+    add,
+    divide,
+    enclosure,
+    multiply,
+    not_negative,
+    subtract,
+)
 from pcoh.errors import PcohError
 from pcoh.model.points import Point
 from pcoh.semantics.meaning.boxes import conditions
@@ -73,8 +84,7 @@ class Ground:
 
     def variance(self) -> Number:
         mean = self.mean()
-        found = subtract(divide(self.moment(2), self.mass), multiply(mean, mean))
-        return Bounds(max(found.lower, fmpq()), found.upper, found.reason) if isinstance(found, Bounds) else found
+        return not_negative(subtract(divide(self.moment(2), self.mass), multiply(mean, mean)))
 
     def generating_function(self) -> Number | None:
         """Σ ⟦M⟧ₙ·zⁿ in closed form, for a nat result with infinitely many outcomes."""

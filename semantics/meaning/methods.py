@@ -43,13 +43,9 @@ def _may_gain(effect: c.Effect) -> bool:
     return effect.name == "score"
 
 
-def is_continuous(program: c.Core) -> bool:
-    return not program.is_discrete
-
-
 def ground_meaning(program: c.Core, budget: Budget, enclosing: bool = True) -> Ground:
     """Without `enclosing`, a program that no exact method closes raises Exhausted."""
-    if is_continuous(program):
+    if program.is_continuous:
         from pcoh.semantics.continuous.meaning import continuous_meaning
 
         return continuous_meaning(program, budget, enclosing)

@@ -18,7 +18,7 @@ from pcoh.semantics.continuous.coins import with_coins
 from pcoh.semantics.continuous.compiled import Compiled
 from pcoh.semantics.continuous.measure import Measure
 from pcoh.semantics.continuous.reduced import Reduced
-from pcoh.semantics.meaning.methods import ground_meaning, is_continuous
+from pcoh.semantics.meaning.methods import ground_meaning
 from tests.semantics.continuous.programs import program
 from tests.strategies import LANGUAGES, programs
 
@@ -63,7 +63,7 @@ def test_coins_can_be_written_with_sample(language, data):
     budget = Budget(20_000)
     plain, written = (Subject.of(source, language, None).core for source in (text, sampled(text, language)))
     wanted = ground_meaning(plain, budget)
-    assert not is_continuous(with_coins(written))
+    assert not with_coins(written).is_continuous
     for found in ground_meaning(written, budget), Measure(Compiled(written), budget):
         agree = equal if found.distribution.complete and wanted.distribution.complete else overlap
         assert agree(found.mass, wanted.mass)
