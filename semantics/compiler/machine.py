@@ -10,13 +10,17 @@ from typing import Any
 from flint import fmpq
 
 from pcoh.algebra.budget import Exhausted
+from pcoh.algebra.chains.runs import Run
+from pcoh.algebra.chains.shares import Declined, Shares
 from pcoh.algebra.chains.states import CALL, ONE, RETURN, Moves, State
 from pcoh.algebra.chains.table import Memo, Table
 from pcoh.algebra.rational import Weight, sign
 from pcoh.errors import PcohError
 from pcoh.semantics.compiler import flat as f
-from pcoh.semantics.compiler.emit import source
+from pcoh.semantics.compiler.emit import moves_source
+from pcoh.semantics.compiler.routines import routine_source
 from pcoh.semantics.compiler.sites import Site, Sites
+from pcoh.semantics.compiler.writer import Source
 from pcoh.semantics.primitives import OPERATORS, bias
 
 _WIDEST_DRAW = 1024
@@ -43,8 +47,12 @@ class Cell:
 class Vector:
     """The head of a ground thunk that is known by its meaning."""
 
+    draws = True
+
     def __init__(self, weights: dict[Any, Weight]) -> None:
         self.moves = [((RETURN, value), weight) for value, weight in weights.items()]
+        self.results: dict[State, Any] = {}
+        self.routine = lambda state, run: Shares.of(weights)
 
     def __call__(self, state: State) -> Moves:
         return self.moves
@@ -76,10 +84,11 @@ class Machine:
         self._memos: list[Memo] = [{} for _ in range(_SPECULATION_DEPTH)]
         self._failures: dict[object, int] = {}
         self._skips: dict[object, int] = {}
-        # The values of the calls that a table has found to make no choice.
+        # The results of the calls that have been run as routines.
         self._results: dict[State, Any] = {}
         self._namespace: dict[str, Any] = {
             **{"RETURN": RETURN, "CALL": CALL, "known": self._results.get, "_compile": self._compile},
+            **{"Shares": Shares, "draw": self.draw},
             **{name: getattr(self, name) for name in ("operate", "inspect", "perform", "build", "close", "delay")},
         }
 
@@ -108,19 +117,30 @@ class Machine:
             head.__dict__["additive"] = self.sites.is_additive(site)
             if self.concrete:
                 head.__dict__["straight"] = self.sites.is_straight(site)
-                head.__dict__["results"] = self._results if self.sites.is_deterministic(site.procedure) else None
+            if self.concrete and not site.start and not site.then:
+                draws = not self.sites.is_deterministic(site.procedure)
+                head.__dict__.update(routine=self._compile_routine, draws=draws, results=self._results)
             self.site_of[head] = site
         return self._heads[site]
 
     def _compile(self, state: State) -> Moves:
         head = state[0]
-        text, constants = source(self.site_of[head], self)
-        if text not in self._codes:
-            exec(text, self._namespace)
-            self._codes[text] = self._namespace["moves"].__code__
-        head.__code__, head.__defaults__ = self._codes[text], constants
+        head.__code__, head.__defaults__ = self._code(moves_source(self.site_of[head], self))
         moves: Moves = head(state)
         return moves
+
+    def _compile_routine(self, state: State, run: Run) -> Any:
+        head = state[0]
+        code, constants = self._code(routine_source(self.site_of[head], self))
+        head.routine = FunctionType(code, self._namespace, None, constants)
+        return head.routine(state, run)
+
+    def _code(self, source: Source) -> tuple[CodeType, tuple[object, ...]]:
+        text, constants = source
+        if text not in self._codes:
+            exec(text, self._namespace)
+            self._codes[text] = self._namespace["function"].__code__
+        return self._codes[text], constants
 
     def operate(self, operation: f.Operation, *values: Any) -> Any:
         try:
@@ -149,6 +169,12 @@ class Machine:
             case "score":
                 raise PcohError(f"a score must not be negative, and this one is {values[0]}", effect.span)
         raise PcohError(f"a function that uses `{effect.name}` can only be applied to arguments", effect.span)
+
+    def draw(self, effect: f.Effect, *values: Any) -> Shares:
+        moves = self.perform(effect, (RETURN,), *values)
+        if moves and moves[0][0][0] is not RETURN:
+            raise Declined
+        return Shares.of({state[1]: weight for state, weight in moves})
 
     def build(self, parts: tuple[Any, ...]) -> Cell:
         # Python calls 1, True and the rational 1 equal, so the key has the classes too.

@@ -1,5 +1,6 @@
 """Which method solves a closed ground computation."""
 
+import math
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -8,19 +9,24 @@ from flint import fmpq
 
 from pcoh.algebra.budget import Budget, Exhausted
 from pcoh.algebra.chains.distribution import Distribution
+from pcoh.algebra.chains.table import Table
 from pcoh.algebra.collector import no_collection
 from pcoh.algebra.numbers import NoClosedForm
 from pcoh.algebra.rational import sign
+from pcoh.errors import PcohError
 from pcoh.semantics.compiler import core as c
 from pcoh.semantics.compiler.flatten import flatten
 from pcoh.semantics.compiler.machine import Machine
 from pcoh.semantics.meaning.ground import Ground, explained
 from pcoh.semantics.meaning.values import Points
+from pcoh.semantics.syntax.types import NAT
 from pcoh.semantics.unbounded.flow import Flow
 
 if TYPE_CHECKING:
+    from pcoh.semantics.unbounded.counting import Counting
     from pcoh.semantics.unbounded.grammar import Node
     from pcoh.semantics.unbounded.search import Search
+    from pcoh.semantics.unbounded.tally import Tally
 
 _FIRST_TURN = 2000
 # The symbolic search gets a fraction of the plain table's work: the larger if the program counts, or in the end.
@@ -28,6 +34,8 @@ _LARGE_SHARE = 8
 _SMALL_SHARE = 32
 # A state that finds the meaning of a thunk is visited once, while one of an enclosure is solved again in every round.
 _THUNK_SHARE = 128
+# A tally that is all but sure to close gets this many turns for one.
+_BOUNDED_TURNS = 64
 
 
 def is_stochastic(program: c.Core) -> bool:
@@ -69,19 +77,28 @@ def ground_meaning(program: c.Core, budget: Budget, enclosing: bool = True) -> G
 
 
 def _exactly(program: c.Core, budget: Budget, explains: bool) -> Ground:
-    """The plain table and the symbolic search take turns, each twice as long as the last, until one of them closes."""
+    """The methods take turns, each twice as long as the last, until one of them closes."""
     machine, stochastic = Machine(flatten(program)), is_stochastic(program)
     table, symbolic = machine.table(machine.start()), _Symbolic(program, machine, budget)
+    tallying = _Tallying(table, symbolic)
     states, reason, summarised = min(_FIRST_TURN, budget.states), "", None
     while True:
         try:
-            if not reason and table.explore(min(states, budget.states - symbolic.borrowed)):
+            share = states // _SMALL_SHARE if tallying.tally else min(states, budget.states - symbolic.borrowed)
+            if not reason and table.explore(share, counts=not tallying.is_new):
                 return Ground(by_point(table.solve(budget.digits, stochastic)))
         except NoClosedForm:
             raise
         except Exhausted as stop:
             reason = str(stop)
-        if not summarised and (root := symbolic.turn(states, table.recursive)):
+        if table.counting and not tallying.stopped:
+            if counting := tallying.turn(states):
+                from pcoh.semantics.unbounded.counted import Counted
+
+                return Counted(replace(counting, stochastic=stochastic), budget, explains)
+            if tallying.stopped:
+                continue
+        if not summarised and (root := symbolic.turn(states, table.recursive, bool(tallying.tally))):
             from pcoh.semantics.unbounded.meaning import Unbounded
 
             summarised, symbolic.borrowed = Unbounded(symbolic.search, root, budget, stochastic, explains), 0
@@ -93,6 +110,44 @@ def _exactly(program: c.Core, budget: Budget, explains: bool) -> Ground:
             reason = reason or f"the program does not close within {states:,} states"
             raise Exhausted(f"{reason}, and {symbolic.reason}" if symbolic.reason else reason)
         states = min(2 * states, budget.states)
+
+
+class _Tallying:
+    """The turns of the tally, which takes over from a plain table that is counting."""
+
+    def __init__(self, table: Table, symbolic: "_Symbolic") -> None:
+        self.table = table
+        self.symbolic = symbolic
+        self.stopped = symbolic.machine.main.result != NAT
+        self.tally: Tally | None = None
+
+    @property
+    def is_new(self) -> bool:
+        return not self.stopped and not self.tally
+
+    def turn(self, states: int) -> "Counting | None":
+        from pcoh.semantics.unbounded.tally import Tally
+
+        tally = self.tally = self.tally or Tally(self.symbolic.machine)
+        most = self.symbolic.budget.states // 2
+        try:
+            counting = tally.explore(min(2 * states, most))
+            if not counting and not self._grows():
+                counting = tally.explore(min(_BOUNDED_TURNS * states, most))
+            if counting and counting.degree() == math.inf:
+                return counting
+            self.stopped = bool(counting) or tally.work > most or states > most
+        except (Exhausted, PcohError):
+            # The tally runs the rest of a sum even if the call before it never returns, so an error may not be real.
+            self.stopped = True
+        self.tally = None if self.stopped else tally
+        return None
+
+    def _grows(self) -> bool:
+        """Whether the arguments of the counting call may grow, so that the symbolic search may be needed."""
+        assert self.table.counting
+        site = self.symbolic.machine.site_of.get(self.table.counting[0])
+        return site is None or any(self.symbolic.flow.slots[variable].growing for variable in site.variables)
 
 
 class _Symbolic:
@@ -117,13 +172,14 @@ class _Symbolic:
 
         return Search(self.program)
 
-    def turn(self, states: int, recursive: bool) -> "Node | None":
+    def turn(self, states: int, recursive: bool, tallied: bool) -> "Node | None":
         """Goes on for its share of the `states` that the plain table has had, which may have met `recursive` calls."""
         if self.stopped or not self.flow.grows:
             return None
         share = states // (_LARGE_SHARE if self.flow.counts or states == self.budget.states else _SMALL_SHARE)
+        share = states // 2 if tallied else share
         # A count that goes round a cycle of calls all but proves that the plain table is infinite.
-        borrows = self.flow.counts and recursive and states > _FIRST_TURN
+        borrows = self.flow.counts and recursive and not tallied and states > _FIRST_TURN
         try:
             self.reason = "no finite summary of its counters and stacks was found"
             share = self.budget.states // 2 if borrows else max(share, min(states, 2 * _FIRST_TURN))

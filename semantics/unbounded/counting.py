@@ -7,7 +7,8 @@
 """
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -16,6 +17,8 @@ from flint import fmpq, fmpz
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.components import components
+from pcoh.algebra.fixpoint.lumping import Row, leaders
+from pcoh.algebra.fixpoint.structure import zeros_of
 from pcoh.algebra.numbers import Number
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight, symbols_of
 from pcoh.algebra.solve import least_solution
@@ -27,9 +30,11 @@ _LARGEST_CYCLE = 40
 _LARGEST_FORMULA = 2000
 _HIGHEST_POWER = 100_000
 _MOST_MONOMIALS = 300_000
+_FEWEST_LUMPED = 200
 
 # A positive weight, a power of z, and the unknowns that they multiply.
 Term: TypeAlias = tuple[Weight, int, tuple[int, ...]]
+Product: TypeAlias = tuple[int, tuple[int, ...]]
 
 
 @dataclass
@@ -142,3 +147,28 @@ class Counting:
             return least_solution(system, [0], digits)[0]
         except Exhausted:
             return None
+
+
+def assemble(rows: Mapping[int, Row], products: Sequence[Product], wanted: Sequence[int]) -> Counting:
+    """The equations that the `wanted` unknowns need, which come first; with one unknown for all that are symmetric."""
+    large = sum(len(numbers) for row in rows.values() for _, numbers in row) >= _FEWEST_LUMPED
+    leader = leaders(rows, products, set(wanted)) if large else {i: i for i in rows}
+    named = [(power, tuple(sorted(map(leader.__getitem__, js))) if js else js) for power, js in products]
+    sums: dict[int, dict[Product, Weight]] = {}
+    for i in dict.fromkeys(leader.values()):
+        terms = sums[i] = {}
+        for weight, numbers in rows[i]:
+            counted = Counter(map(named.__getitem__, numbers)).items() if len(numbers) > 1 else [(named[numbers[0]], 1)]
+            for product, times in counted:
+                share = weight * times if times > 1 else weight
+                terms[product] = terms[product] + share if product in terms else share
+    zeros = zeros_of({i: list(terms) for i, terms in sums.items()})
+    order, places = list(wanted), {i: place for place, i in enumerate(wanted)}
+    equations: list[list[Term]] = []
+    for i in order:
+        equations.append([])
+        for (power, js), weight in sums[i].items():
+            if zeros.isdisjoint(js):
+                order += [j for j in js if j not in places and places.setdefault(j, len(places))]
+                equations[-1].append((weight, power, tuple(sorted(map(places.__getitem__, js)))))
+    return Counting(equations)

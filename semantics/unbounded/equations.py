@@ -4,24 +4,20 @@ A nonterminal has one unknown for each way of counting its parts: the sum, over 
 to the power Σ kᵢ·partᵢ. With every kᵢ = 0 that is its mass.
 """
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from flint import fmpq
-
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.chains.states import ONE
-from pcoh.algebra.fixpoint.structure import Block, lump
+from pcoh.algebra.fixpoint.lumping import Row
 from pcoh.algebra.rational import Weight
-from pcoh.semantics.unbounded.counting import Counting, Term
+from pcoh.semantics.unbounded.counting import Counting, Product, assemble
 from pcoh.semantics.unbounded.grammar import Factor, Node, Nonterminal, Path, Shape
 from pcoh.semantics.unbounded.machine import variables
 from pcoh.semantics.unbounded.symbolic import Draw, split
 
 # A recursion that multiplies its result needs its generating function at z², z⁴, … for ever.
 _LONGEST_FACTOR = 64
-_FEWEST_LUMPED = 500
 
 
 class Count(NamedTuple):
@@ -90,50 +86,18 @@ def equations(wanted: Sequence[Hashable], given: dict[Hashable, list[Rule]], lim
             aliases[key] = (weight, power, unknowns)
         return weight, power, unknowns
 
-    found: list[list[Term]] = []
+    rows: dict[int, Row] = {}
+    products: dict[Product, int] = {}
     for key in keys:
-        terms: dict[tuple[int, tuple[int, ...]], Weight] = {}
+        row = rows[len(rows)] = []
         for weight, power, factors in rules_of(key):
-            unknowns: list[Any] = []
+            unknowns: tuple[Any, ...] = ()
             for factor in factors:
                 scale, shift, rest = aliases.get(factor) or resolve(factor)
-                weight, power = weight * scale, power + shift
-                unknowns += rest
-            monomial = (power, tuple(sorted(unknowns)))
-            terms[monomial] = terms[monomial] + weight if monomial in terms else weight
-        found.append([(weight, *monomial) for monomial, weight in terms.items()])
-    return Counting(_lumped(found, len(wanted)) if sum(map(len, found)) >= _FEWEST_LUMPED else found)
-
-
-def _lumped(found: list[list[Term]], kept: int) -> list[list[Term]]:
-    """The equations with one unknown for all that are equal by symmetry. The first `kept` stay as they are."""
-    labels: dict[tuple[Any, ...], int] = {}
-    scales: list[tuple[Weight, int]] = []
-    block: Block = {}
-    for i, terms in enumerate(found):
-        row: list[tuple[int, tuple[int, ...]]] = [(~i, ())] * (i < kept)
-        last = None
-        for weight, power, unknowns in terms:
-            if (weight, power) != last:
-                last = weight, power
-                key = (weight.p, weight.q, power) if isinstance(weight, fmpq) else last
-                if (label := labels.setdefault(key, len(labels))) == len(scales):
-                    scales.append(last)
-            row.append((label, unknowns))
-        block[i] = row
-    merged, copies = lump(block)
-    if not copies:
-        return found
-    numbers, lumped = {i: number for number, i in enumerate(merged)}, []
-    for labelled in merged.values():
-        sums: dict[tuple[int, tuple[int, ...]], Weight] = {}
-        for (label, unknowns), times in Counter(labelled).items():
-            if label >= 0:
-                weight, power = scales[label]
-                monomial = power, tuple(map(numbers.__getitem__, unknowns))
-                sums[monomial] = sums.get(monomial, 0) + weight * times
-        lumped.append([(weight, *monomial) for monomial, weight in sums.items()])
-    return lumped
+                weight = weight if scale is ONE else weight * scale
+                power, unknowns = power + shift, unknowns + rest
+            row.append((weight, [products.setdefault((power, unknowns), len(products))]))
+    return assemble(rows, list(products), range(len(wanted)))
 
 
 def _rules(key: Any) -> list[Rule]:

@@ -1,71 +1,142 @@
-"""A call that makes no choice is simply run, on a stack, and needs no chain.
+"""A call that is on no cycle with a choice is simply run, and needs no chain.
 
-A head whose `results` is a dict is expected to make none. That dict gets the value of each state that the run meets,
-and heads may look calls up in it.
+A head offers that by three attributes. `routine` gives the result of a state: `Shares` if the head `draws`, and
+otherwise a value. It is given the run too, which makes its calls. None says that there is no result: ever, or, if the
+run is `suspended`, yet. `results` is the dict that gets each result, in which routines look calls up first.
+
+Calls nest on Python's stack, but not deeply. Those that are suspended wait on a stack of the run's own, and are begun
+again when the calls that they wait for have results.
 """
 
 from typing import Any
 
-from pcoh.algebra.chains.states import CALL, ONE, RETURN, State
+from pcoh.algebra.chains.shares import Declined, Shares, certain
+from pcoh.algebra.chains.states import BITS, ONE, RETURN, STATE, State, length
 from pcoh.algebra.rational import Weight
 
+# A call that has returned takes about a quarter of the time and memory of a state.
+_CALL = STATE // 4
+_OVERDRAFT = 4096 * STATE
+_DEEPEST = 32
+_KEPT_EVERY = 16
+# A call that draws can have done much when it is suspended, and does it again each time.
+_MOST_RESTARTS = 16
 
-class Choice(Exception):
-    """The run has met a state with several moves, or with a weight."""
+
+def decline(state: State, run: "Run") -> None:
+    """The routine of a head that has none."""
+    raise Declined
+
+
+def can_run(state: State) -> bool:
+    return getattr(state[0], "routine", decline) is not decline
 
 
 class Run:
+    """Once it is over, `weights` is None if the call has to be left to the table."""
+
+    __slots__ = ("_drawing", "_left", "_results", "_room", "_waiting", "start", "suspended", "weights", "work")
+
     def __init__(self, start: State) -> None:
-        self.start = self.state = start
+        self.start = start
         self.weights: dict[Any, Weight] | None = None
-        self.calls = 0
+        self.work = self._left = 0
+        self._room = _DEEPEST
+        # The calls that have just given up, the innermost first.
+        self.suspended: list[State] = []
         self._results: dict[State, Any] = start[0].results
-        # The states whose value is not known yet, oldest first; and for each call, its continuation and their number.
-        self._pending: dict[State, None] = {}
-        self._frames: list[Any] = []
+        # The calls that have no result yet, the innermost last, with how often each went too deep.
+        self._waiting = {start: 0}
+        self._drawing: set[State] = set()
 
-    def advance(self, steps: int) -> None:
-        """Goes on for so many steps, or until `weights` is set. A run that meets its own state never returns."""
-        state, results, pending, frames = self.state, self._results, self._pending, self._frames
-        calls = 0
-        # A state that goes on after a call is not worth remembering.
-        resumed = False
-        while steps:
-            head = state[0]
-            if head is CALL:
-                frames += state[2], len(pending)
-                state = state[1]
-                continue
-            if not resumed:
-                value = state[1] if head is RETURN else results.get(state)
-                if value is not None:
-                    older = frames.pop() if frames else 0
-                    while len(pending) > older:
-                        results[pending.popitem()[0]] = value
-                    if not frames:
-                        self.weights = {value: ONE}
-                        break
-                    state = (*frames.pop(), value)
-                    resumed = state[0] is not RETURN
-                    continue
-                if state in pending:
-                    self.weights = {}
-                    break
-                pending[state] = None
-                calls += 1
-            moves = head(state)
-            if not moves:
-                self.weights = {}
-                break
-            if len(moves) > 1 or moves[0][1] is not ONE:
-                raise Choice
-            state, resumed = moves[0][0], False
-            steps -= 1
-        self.state = state
-        self.calls += calls
+    def call(self, state: State) -> Any:
+        """For a routine: the result of a call that it has looked up in vain."""
+        results = self._results
+        if state in results:
+            return None
+        if self._room and self._left > 0:
+            self._room -= 1
+            self._left -= _CALL
+            try:
+                result = state[0].routine(state, self)
+            except Declined:
+                # No call that led here is expected to fare better next time.
+                state[0].routine = decline
+                raise
+            self._room += 1
+            if result is not None or not self.suspended:
+                results[state] = result
+                return result
+        self.suspended.append(state)
+        return None
 
-    def abandon(self) -> None:
-        """No call that led to the choice is expected to be without one again."""
-        for head in {state[0] for state in self._pending}:
-            if getattr(head, "results", None) is not None:
-                head.results = None
+    def shares(self, state: State) -> Any:
+        """`call`, for a head that draws."""
+        if state in self._drawing:
+            raise Declined
+        self._drawing.add(state)
+        result = self.call(state)
+        self._drawing.remove(state)
+        if result is not None:
+            self._left -= result.work
+            result.work = 0
+            # Its callers could do far more with it before they make another call.
+            if self._left < -_OVERDRAFT:
+                self.suspended.append(state)
+                return None
+        return result
+
+    def enter(self, state: State, draws: bool) -> Any:
+        """The result of any state, for a caller that `draws` or not."""
+        head = state[0]
+        if head is RETURN:
+            return certain(state[1]) if draws else state[1]
+        if not can_run(state) or (head.draws and not draws):
+            raise Declined
+        if (result := self._results.get(state)) is None:
+            result = self.shares(state) if head.draws else self.call(state)
+        return certain(result) if draws and not head.draws and result is not None else result
+
+    def advance(self, work: int) -> bool:
+        """Goes on for about so much more work, and says whether the run is over."""
+        waiting, suspended = self._waiting, self.suspended
+        # The longer the run, the more rarely it is made to begin its calls again.
+        work = self._left = max(work, self.work // 8)
+        try:
+            while waiting and self._left > 0:
+                before, state = self._left, next(reversed(waiting))
+                result = self.enter(state, state[0].draws)
+                if suspended:
+                    self._wait(suspended)
+                else:
+                    waiting.popitem()
+                # One call and its result stand for all that were made with it.
+                last = next(reversed(result.numerators), None) if result.__class__ is Shares else result
+                self._left -= (1 + before - self._left) * length((*state, last)) // (BITS * _CALL)
+        except Declined:
+            for state in waiting:
+                state[0].routine = decline
+            return True
+        self.work += work - self._left
+        if not waiting:
+            self.weights = {} if result is None else result.weights() if self.start[0].draws else {result: ONE}
+        return not waiting
+
+    def _wait(self, suspended: list[State]) -> None:
+        waiting, first = self._waiting, suspended.pop()
+        waiting[first] += self._left > 0
+        if first[0].draws and waiting[first] > _MOST_RESTARTS:
+            raise Declined
+        self._left -= len(suspended) * (STATE - 2 * _CALL)
+        # Those in between are begun again on the way.
+        kept = suspended[:: 1 if first[0].draws else _KEPT_EVERY]
+        suspended.clear()
+        for state in reversed(kept):
+            if state not in waiting:
+                waiting[state] = 0
+            elif state[0].draws:
+                raise Declined
+            else:
+                # Nothing was chosen since this call began, so it goes round for ever.
+                self._results[state] = None
+                return

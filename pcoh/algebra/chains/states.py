@@ -21,6 +21,8 @@ State: TypeAlias = tuple[Any, ...]
 Moves: TypeAlias = Sequence[tuple[State, Weight]]
 
 ONE = fmpq(1)
+# Work is counted in sixteenths of a state: a move is one, and so are this many bits of a number that is kept.
+STATE, BITS = 16, 512
 
 
 class Control(Enum):

@@ -16,23 +16,19 @@ from pcoh.algebra.budget import Exhausted, progress
 from pcoh.algebra.chains.counts import Counts
 from pcoh.algebra.chains.distribution import Distribution
 from pcoh.algebra.chains.entries import Entry, write_equations
-from pcoh.algebra.chains.runs import Choice, Run
-from pcoh.algebra.chains.states import CALL, ONE, RETURN, State, length
+from pcoh.algebra.chains.runs import Run, can_run
+from pcoh.algebra.chains.states import BITS, CALL, ONE, RETURN, STATE, State, length
 from pcoh.algebra.collector import no_collection
 from pcoh.algebra.linear import Diverges, Unproved, absorb
 from pcoh.algebra.numbers import add
 from pcoh.algebra.rational import Weight
 from pcoh.algebra.system import System
 
-# Work is counted in sixteenths of a state: a move is one, and so are this many bits of a number that is kept.
-_STATE = 16
-_BITS = 512
-_SOLVING = 6 * _STATE
+_SOLVING = 6 * STATE
 # Most of so many moves lead to new states, which take memory long before they are visited.
 _WIDE = 513
-_CHECK_EVERY = 64 * _STATE
+_CHECK_EVERY = 64 * STATE
 _LONGEST_WEIGHT = 1 << 24
-_RUN_STEPS = 64
 _FEWEST_COUNTS = 8
 _SMALL_ENTRY = 16
 _TAIL: State = (RETURN,)
@@ -68,13 +64,15 @@ class Table:
         self._met: set[State] = set()
         # The call that is being run, for the entry on top of the stack.
         self._run: Run | None = None
+        # A call that was met on a cycle of calls, with its value to be added to. Its values are unlikely to end.
+        self.counting: State | None = None
         if start not in self._memo:
             self._begin(start)
 
     @property
     def work(self) -> int:
         """The states visited so far, with moves and long numbers counted as fractions of a state."""
-        return self._work // _STATE + self._overhead()
+        return self._work // STATE + self._overhead()
 
     @property
     def recursive(self) -> bool:
@@ -84,11 +82,14 @@ class Table:
     def reason(self, states: int) -> str:
         return f"the program has more than {states:,} states"
 
-    def explore(self, states: int) -> bool:
-        """Goes on until the table is whole or the work passes `states`, and says whether it is whole."""
+    def explore(self, states: int, counts: bool = True) -> bool:
+        """Goes on until the table is whole or the work passes `states`, and says whether it is whole.
+
+        Unless it `counts`, it also stops once there is a `counting` call.
+        """
         with no_collection():
             while self._stack or self._woken:
-                if self.work > states:
+                if self.work > states or (self.counting and not counts):
                     return False
                 self._advance(self._work + _CHECK_EVERY)
                 progress.get()("exploring states", self.work)
@@ -132,14 +133,14 @@ class Table:
                         count = len(states)
                     else:
                         moves = head(state)
-                        work += _STATE
+                        work += STATE
                     for target, weight in moves:
                         known = number(target, count)
                         if known == count:
                             states.append(target)
                             count += 1
                         edges += source, known, weight
-                    work += len(moves) if len(moves) < _WIDE else len(moves) * _STATE // 2
+                    work += len(moves) if len(moves) < _WIDE else len(moves) * STATE // 2
                     source += 1
                 entry.done = source
                 if source == count:
@@ -148,7 +149,7 @@ class Table:
         finally:
             self._work += work
         # One state stands for all since the last check.
-        self._work += length(state) * (_CHECK_EVERY // _STATE) // _BITS
+        self._work += length(state) * (_CHECK_EVERY // STATE) // BITS
 
     def _returns(self, entry: Entry, final: int) -> None:
         if isinstance(entry.finals, list):
@@ -170,6 +171,8 @@ class Table:
             if entry.calls is None:
                 entry.calls = []
                 self._open.append(entry)
+            if found.queued and getattr(continuation[0], "additive", False):
+                self.counting = callee
             if found.listeners is None:
                 found.listeners = []
             found.listeners.append((entry, source, continuation))
@@ -179,7 +182,7 @@ class Table:
         if found.__class__ is dict and len(found) < _FEWEST_COUNTS:
             if len(found) == 1 and head is not RETURN and (*continuation, *found) not in entry.index:
                 # A call with one value and the state after it are one step of the caller.
-                self._work -= _STATE
+                self._work -= STATE
         elif getattr(head, "additive", False) or (found.__class__ is Counts and continuation == _TAIL):
             counts = self._counts(callee, 0)
             rest = (*continuation, 0)
@@ -195,29 +198,22 @@ class Table:
         moves = [((*continuation, value), weight) for value, weight in found.items()]
         if len(moves) > 1 and getattr(head, "straight", False):
             moves = [(head(target)[0][0], weight) for target, weight in moves]
-            self._work += len(moves) * (_STATE // 2 + length(moves[-1][0]) // _BITS)
+            self._work += len(moves) * (STATE // 2 + length(moves[-1][0]) // BITS)
         return moves
 
     def _evaluate(self, callee: State) -> dict[Any, Weight] | None:
-        """The weights of a new call, if it turns out to make no choice. None says to come back to it."""
+        """The weights of a new call, if it can simply be run. None says to come back to it."""
         run, self._run = self._run, None
-        if getattr(callee[0], "results", None) is not None:
+        if can_run(callee):
             run = run if run and run.start is callee else Run(callee)
-            before = run.calls
-            try:
-                run.advance(_RUN_STEPS)
-            except Choice:
-                run.abandon()
-                self._work -= before * _STATE
-            else:
-                self._work += (run.calls - before) * _STATE
-                if run.weights is not None:
-                    self._work += (run.calls - before) * length(run.state) // _BITS
-                    self._memo[callee] = run.weights
-                    return run.weights
-                self._work += _RUN_STEPS * (_BITS + length(run.state)) // _BITS
-                self._run = run
+            self._work -= run.work
+            if not run.advance(_CHECK_EVERY):
+                self._work, self._run = self._work + run.work, run
                 return None
+            if run.weights is not None:
+                self._work += run.work
+                self._memo[callee] = run.weights
+                return run.weights
         self._begin(callee)
         return None
 
@@ -238,7 +234,7 @@ class Table:
         if None in numbers:
             numbers = list(map(caller.number, targets))
         caller.calls.append((source, callee.states[0], len(callee.finals) - len(finals), numbers))
-        self._work += len(finals) * _STATE // 4
+        self._work += len(finals) * STATE // 4
         if not caller.queued and caller.done < len(caller.states):
             caller.queued = True
             self._woken.append(caller)
@@ -250,7 +246,7 @@ class Table:
             for source, counts, other in entry.sums:
                 for value, weight in Counts(other.polynomial(), counts).items():
                     entry.edges += source, entry.number((RETURN, value)), weight
-                    self._work += _STATE // 4 + weight.height_bits() // _BITS
+                    self._work += STATE // 4 + weight.height_bits() // BITS
             entry.sums = None
             return
         self._stack.pop()
@@ -279,7 +275,7 @@ class Table:
             longest = max(total.height_bits() for total in totals)
             if longest > _LONGEST_WEIGHT:
                 raise Exhausted(f"a probability grew past {_LONGEST_WEIGHT:,} bits")
-            self._work += _SOLVING + longest * len(totals) // _BITS
+            self._work += _SOLVING + longest * len(totals) // BITS
         returned = {states[final][1]: total for final, total in zip(entry.finals, totals, strict=False)}
         return self._sum(returned, sums, totals[len(returned) :]) if sums else returned
 
@@ -298,7 +294,7 @@ class Table:
         for counts in factors:
             counts.polynomial()  # Other entries are likely to need it too.
         whole = Counts(sum((product.polynomial() for product in products), plain.factor))
-        self._work += whole.degree * whole.bits // _BITS
+        self._work += whole.degree * whole.bits // BITS
         return whole
 
     def rational(self) -> dict[Any, Weight] | None:

@@ -22,7 +22,8 @@ from pcoh.algebra.closed.form import NoClosedForm, Operation
 from pcoh.algebra.closed.germs import Germ, Point, Unlucky, solution_germs, value_at
 from pcoh.algebra.fixpoint.exact import solve_component
 from pcoh.algebra.fixpoint.factor import Factors
-from pcoh.algebra.fixpoint.structure import Block, blocks, evaluate, is_linear, jacobian, localise, lump, shrink
+from pcoh.algebra.fixpoint.lumping import lump
+from pcoh.algebra.fixpoint.structure import Block, blocks, evaluate, is_linear, jacobian, localise, shrink
 from pcoh.algebra.numbers import on_extended
 from pcoh.algebra.radicals import least_trinomial_root
 from pcoh.algebra.rational import RationalFunction, Symbols, Weight, polynomials, quotient, symbols_of

@@ -11,6 +11,7 @@ from pcoh.algebra.bounds import INFINITY, Infinity
 from pcoh.algebra.budget import Exhausted, progress
 from pcoh.algebra.fixpoint.factor import Factors
 from pcoh.algebra.fixpoint.guess import guess
+from pcoh.algebra.fixpoint.lumping import lump
 from pcoh.algebra.fixpoint.newton import diverges, newton
 from pcoh.algebra.fixpoint.structure import (
     Block,
@@ -21,7 +22,6 @@ from pcoh.algebra.fixpoint.structure import (
     is_linear,
     jacobian,
     localise,
-    lump,
     shrink,
 )
 from pcoh.algebra.linear import Diverges, Unproved, solve_linear

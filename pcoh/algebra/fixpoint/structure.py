@@ -15,8 +15,6 @@ Block: TypeAlias = dict[int, Terms]
 
 # The most monomials that substituting one unknown may make.
 GROWTH = 64
-# How many times `lump` refines its classes before it gives up.
-REFINEMENTS = 8
 _FACTORS = itemgetter(1)
 
 
@@ -43,7 +41,7 @@ def blocks(equations: Equations, wanted: Iterable[int]) -> Iterator[tuple[Block,
                 zeros.add(members[0])
             yield {members[0]: terms}, False
             continue
-        zeros |= _zeros({i: live(i) for i in members})
+        zeros |= zeros_of({i: live(i) for i in members})
         block = {i: live(i) for i in members}
         if all(len(block[i]) == len(equations[i]) for i in members):
             yield block, True
@@ -60,7 +58,7 @@ def _loops(i: int, terms: Terms) -> bool:
     return any(i in factors for _, factors in terms)
 
 
-def _zeros(block: Block) -> set[int]:
+def zeros_of(block: Block) -> set[int]:
     """The unknowns that no finite derivation makes positive, if those outside the block are positive."""
     waiting: dict[int, list[tuple[int, set[int]]]] = defaultdict(list)
     zeros, ready = set(block), []
@@ -120,23 +118,6 @@ def jacobian(block: Block, values: Any) -> dict[int, dict[int, Any]]:
                     entry = entry * values[k]
                 row[j] = row[j] + entry if j in row else entry
     return matrix
-
-
-def lump(block: Block) -> tuple[Block, Block]:
-    """Merge the unknowns that no iterate tells apart. Gives the smaller block, and the others in its terms."""
-    leader = dict.fromkeys(block, next(iter(block)))
-    products = {js for terms in block.values() for _, js in terms}
-    for _ in range(REFINEMENTS):
-        leaders: dict[Any, int] = {}
-        names = {js: tuple(sorted([leader.get(j, j) for j in js])) for js in products}
-        renamed = {i: [(w, names[js]) for w, js in block[i]] for i in block}
-        refined = {i: leaders.setdefault((leader[i], *sorted(renamed[i], key=_FACTORS)), i) for i in block}
-        if refined == leader:
-            return {i: renamed[i] for i in leaders.values()}, {i: [(1, (j,))] for i, j in leader.items() if i != j}
-        if len(leaders) == len(block):
-            break
-        leader = refined
-    return block, {}
 
 
 def shrink(block: Block) -> tuple[Block, Block]:

@@ -224,7 +224,7 @@ def test_moments_that_diverge():
 
 
 def test_a_ring_has_a_mean_without_a_closed_form(monkeypatch):
-    monkeypatch.setattr("pcoh.semantics.unbounded.equations._FEWEST_LUMPED", 10**9)
+    monkeypatch.setattr("pcoh.semantics.unbounded.counting._FEWEST_LUMPED", 10**9)
     ring = (Path(__file__).parents[3] / "benchmarks/workloads/herman.ppcf").read_text()
     assert meaning(ring.replace("size = 9", "size = 3")).mean() == fmpq(4, 3)
     seven = meaning(ring.replace("size = 9", "size = 7"))

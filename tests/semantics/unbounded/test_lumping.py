@@ -9,12 +9,12 @@ from sympy import Rational, Symbol
 
 import pcoh
 from benchmarks.suite import WORKLOADS
-from pcoh.semantics.unbounded import equations
+from pcoh.semantics.unbounded import counting
 
 
 def statistics(text, fewest):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(equations, "_FEWEST_LUMPED", fewest)
+        patch.setattr(counting, "_FEWEST_LUMPED", fewest)
         found = pcoh.denote(text)
         return found.mass, found.mean, found.variance, found[7]
 
@@ -37,5 +37,5 @@ def test_a_symmetric_protocol_has_few_unknowns():
     assert statistics(text, 0) == statistics(text, math.inf)
     [text] = WORKLOADS["herman"].files(7).values()
     found, z = pcoh.denote(text), Symbol("z")
-    assert len(found._meaning._counting.equations) < 40
+    assert len(found._meaning.counting.equations) < 40
     assert found.generating_function.diff(z).subs(z, 1) == found.mean == Rational(130472, 23751)

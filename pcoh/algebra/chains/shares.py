@@ -1,0 +1,91 @@
+"""Rational weights as integers over one denominator, so that adding them up takes no gcd.
+
+>>> total, third = Shares(), Shares.of({"a": fmpq(1, 3), "b": fmpq(2, 3)})
+>>> factor = total.admit(1, 2, third)
+>>> total.numerators |= {value: factor * n for value, n in third.numerators.items()}
+>>> total.reduced().weights()
+{'a': 1/6, 'b': 1/3}
+"""
+
+from collections.abc import Mapping
+from math import gcd, lcm
+from typing import Any
+
+from flint import fmpq
+
+from pcoh.algebra.chains.states import BITS, ONE, STATE
+from pcoh.algebra.rational import Weight
+
+# Past these a table does better, and it can be stopped half way.
+_MOST_MOVES = 1 << 21
+_LONGEST = 4096
+
+
+class Declined(Exception):
+    """A call has to be left to the table."""
+
+
+class Shares:
+    """The weights sum to at most 1, so no numerator is longer than the denominator. `work` counts moves."""
+
+    __slots__ = ("denominator", "numerators", "work")
+
+    def __init__(self) -> None:
+        self.numerators: dict[Any, int] = {}
+        self.denominator = 1
+        self.work = 0
+
+    @staticmethod
+    def of(weights: Mapping[Any, Any]) -> "Shares":
+        if any(weight.__class__ is not fmpq for weight in weights.values()):
+            raise Declined
+        shares = Shares()
+        common = shares.denominator = lcm(*(int(weight.q) for weight in weights.values()))
+        shares.numerators = {value: int(weight.p) * (common // int(weight.q)) for value, weight in weights.items()}
+        if sum(shares.numerators.values()) > common:
+            raise Declined
+        return shares
+
+    def admit(self, numerator: int, denominator: int, other: "Shares") -> int:
+        """Prepares for `other` times a fraction to be added. Gives what to multiply its numerators by."""
+        denominator *= other.denominator
+        self.work += len(other.numerators)
+        if self.work > _MOST_MOVES or denominator.bit_length() > _LONGEST:
+            raise Declined
+        if denominator == self.denominator or not (numerators := self.numerators):
+            self.denominator = denominator
+            return numerator
+        if self.denominator % denominator:
+            growth = denominator // gcd(denominator, self.denominator)
+            self.denominator *= growth
+            self.work += len(numerators)
+            if self.denominator.bit_length() > _LONGEST:
+                raise Declined
+            for value in numerators:
+                numerators[value] *= growth
+        return numerator * (self.denominator // denominator)
+
+    def reduced(self, *before: "Shares") -> "Shares":
+        """In lowest terms, and with the work of those `before`, which it was made from."""
+        common = gcd(self.denominator, *self.numerators.values())
+        if common > 1:
+            self.denominator //= common
+            self.numerators = {value: n // common for value, n in self.numerators.items()}
+        work = self.work
+        for other in before:
+            work += other.work
+        self.work = STATE // 2 + work * (1 + self.denominator.bit_length() // BITS)
+        return self
+
+    def weights(self) -> dict[Any, Weight]:
+        """Equal weights are one object."""
+        denominator, numerators = self.denominator, self.numerators.values()
+        fractions = {n: fmpq(n, denominator) for n in set(numerators)}
+        fractions[denominator] = ONE
+        return dict(zip(self.numerators, map(fractions.__getitem__, numerators), strict=True))
+
+
+def certain(value: Any) -> Shares:
+    shares = Shares()
+    shares.numerators[value] = 1
+    return shares

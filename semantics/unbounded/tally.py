@@ -1,0 +1,157 @@
+"""The equations of a result that is only added up, such as a running time, straight from the plain machine.
+
+A state's unknown is the generating function of its result. That of a call whose value is only added to the rest is the
+product of those of the call and of the rest, so no state holds a count. Any other call must have rational weights.
+"""
+
+from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from pcoh.algebra.budget import Exhausted, progress
+from pcoh.algebra.chains.runs import Run, can_run
+from pcoh.algebra.chains.states import BITS, CALL, ONE, RETURN, STATE, State, length
+from pcoh.algebra.chains.table import Memo, Table
+from pcoh.algebra.components import components
+from pcoh.algebra.fixpoint.lumping import Row
+from pcoh.algebra.rational import Weight
+from pcoh.semantics.compiler.machine import Machine
+from pcoh.semantics.unbounded.counting import Counting, Product, assemble
+
+_CHECK_EVERY = 64
+_LONGEST_PRODUCT = 2
+
+
+class _Nodes(dict[State, int]):
+    """The number of each state. A new one waits in `states`."""
+
+    def __init__(self) -> None:
+        self.states: list[State] = []
+
+    def __missing__(self, state: State) -> int:
+        self.states.append(state)
+        return self.setdefault(state, len(self.states) - 1)
+
+
+class _Resumed(dict[Any, int]):
+    """The node that each value leads to from a continuation."""
+
+    def __init__(self, nodes: _Nodes, continuation: State) -> None:
+        self.nodes, self.continuation = nodes, continuation
+
+    def __missing__(self, value: Any) -> int:
+        return self.setdefault(value, self.nodes[(*self.continuation, value)])
+
+
+class Tally:
+    """A node is a sum of nodes with weights, or else a power of z times a product of nodes."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine, self._before = machine, machine.work
+        self._nodes = _Nodes()
+        self._root = self._nodes[machine.start()]
+        self._sums: dict[int, Row] = {}
+        self._products: dict[int, Product] = {}
+        self._resumed: dict[State, _Resumed] = {}
+        self._memo: Memo = {}
+        # What is finding the weights of a call.
+        self._solver: Run | Table | None = None
+        self._work = 0
+
+    @property
+    def work(self) -> int:
+        """In states of a plain table."""
+        return self._work // STATE + self._machine.work - self._before
+
+    def explore(self, states: int) -> Counting | None:
+        """The equations, or None if the work passes `states` first. It can be resumed, unless it raises Exhausted."""
+        waiting, sums, products = self._nodes.states, self._sums, self._products
+        while self.work <= states:
+            until = self._work + _CHECK_EVERY * STATE
+            while self._work < until:
+                if (node := len(sums) + len(products)) == len(waiting):
+                    return self._equations()
+                self._visit(node, waiting[node])
+            self._work += length(waiting[node]) * _CHECK_EVERY // BITS
+            progress.get()("exploring states", self.work)
+        return None
+
+    def _visit(self, node: int, state: State) -> None:
+        nodes, head = self._nodes, state[0]
+        self._work += STATE
+        if head is RETURN:
+            self._products[node] = state[1], ()
+        elif head is not CALL:
+            moves = head(state)
+            self._work += len(moves)
+            if len(moves) == 1 and moves[0][1] is ONE:
+                self._continue(node, moves[0][0])
+            else:
+                runs = groupby(moves, itemgetter(1))
+                self._sums[node] = [(weight, [nodes[target] for target, _ in run]) for weight, run in runs]
+        elif getattr(state[2][0], "additive", False):
+            self._products[node] = 0, (nodes[state[1]], nodes[(*state[2], 0)])
+        elif (weights := self._weights(state[1])) is not None:
+            self._resume(node, state[2], weights)
+
+    def _resume(self, node: int, continuation: State, weights: dict[Any, Weight]) -> None:
+        self._work += len(weights)
+        if len(weights) == 1 and ONE in weights.values():
+            self._continue(node, (*continuation, *weights))
+            return
+        if continuation not in self._resumed:
+            self._resumed[continuation] = _Resumed(self._nodes, continuation)
+        target = self._resumed[continuation].__getitem__
+        self._sums[node] = [(weight, list(map(target, run))) for weight, run in groupby(weights, weights.__getitem__)]
+
+    def _continue(self, node: int, state: State) -> None:
+        """The node's one move leads to this state, which takes the node over if it is new."""
+        if state in self._nodes:
+            self._products[node] = 0, (self._nodes[state],)
+        else:
+            self._nodes[state], self._nodes.states[node] = node, state
+
+    def _weights(self, callee: State) -> dict[Any, Weight] | None:
+        """Those of a call, or None to be asked again."""
+        if callee[0] is RETURN:
+            return {callee[1]: ONE}
+        if (found := self._memo.get(callee)) is not None:
+            return found if found.__class__ is dict else dict(found.items())
+        solver = self._solver = self._solver or (Run(callee) if can_run(callee) else Table(callee, self._memo))
+        before = solver.work
+        if isinstance(solver, Run):
+            over = solver.advance(_CHECK_EVERY * STATE)
+            self._work += solver.work - before
+            if solver.weights is not None:
+                self._memo[callee] = solver.weights
+            weights = solver.weights
+        else:
+            over = solver.explore(before + _CHECK_EVERY)
+            self._work += (solver.work - before) * STATE
+            if solver.recursive:
+                raise Exhausted("a call that is not added up is on a cycle")
+            weights = solver.rational() if over else None
+        self._solver = None if over else solver
+        return weights
+
+    def _equations(self) -> Counting:
+        """A short product that is on no cycle of products is written out where it is used."""
+        rows, products = self._sums, self._products
+        written: list[Product] = [(0, (node,)) for node in range(len(self._nodes.states))]
+
+        def factors(node: int) -> Iterable[int]:
+            return filter(products.__contains__, products[node][1])
+
+        for component in components(products, factors):
+            for node in component:
+                power, unknowns = products[node][0], tuple[int, ...]()
+                for factor in products[node][1]:
+                    power, unknowns = power + written[factor][0], unknowns + written[factor][1]
+                if len(component) == 1 and node not in unknowns and len(unknowns) <= _LONGEST_PRODUCT:
+                    written[node] = power, unknowns
+                else:
+                    rows[node] = [(ONE, [len(written)])]
+                    written.append((power, unknowns))
+        rows[-1] = [(ONE, [self._root])]
+        return assemble(rows, written, [-1])
