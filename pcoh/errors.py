@@ -22,7 +22,8 @@ class Source:
     text: str = field(repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+# There is one for each word and each term, and a frozen class takes three times as long to make.
+@dataclass(unsafe_hash=True, slots=True)
 class Span:
     """The characters `start` to `end` of a source."""
 

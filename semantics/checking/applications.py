@@ -36,7 +36,7 @@ def application(context: Context, term: Term, expected: Shape | None, value: boo
     for argument in arguments:
         hint = (
             "it is given too many arguments"
-            if isinstance(function, t.Apply | t.Primitive)
+            if isinstance(function, (t.Apply, t.Primitive))
             else "only a function takes an argument"
         )
         domain, codomain = context.apart(function, types.Arrow, hint)

@@ -35,7 +35,7 @@ def _is_value(context: Context, term: Term) -> bool:
         term = term.term
     head, arguments = spine(term)
     if not isinstance(head, t.Variable):
-        return isinstance(term, t.Pair | t.Constant | t.Primitive | t.Thunk)
+        return isinstance(term, (t.Pair, t.Constant, t.Primitive, t.Thunk))
     if head.name in context.scope:
         return not arguments and not context.scope[head.name].forced
     return head.name not in context.schemes and head.name != "omega" and NAMED.get(head.name) not in EFFECTS

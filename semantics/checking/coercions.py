@@ -56,6 +56,6 @@ def _differ(a: Type, b: Type) -> bool:
     """For two types that agree but for their numbers, and for how far `Fix` is unfolded."""
     if a is b:
         return False
-    if a.__class__ is b.__class__ and isinstance(a, Product | Arrow | U | F):
+    if a.__class__ is b.__class__ and isinstance(a, (Product, Arrow, U, F)):
         return any(map(_differ, parts(a), parts(b)))
     return a in (NAT, REAL) and b in (NAT, REAL) and a != b

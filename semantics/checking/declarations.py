@@ -22,7 +22,7 @@ def suggestion(name: str, candidates: Iterable[str]) -> str:
 
 def is_computation(type: Type) -> bool:
     """In pCBPV."""
-    return isinstance(type, types.F | types.Arrow)
+    return isinstance(type, (types.F, types.Arrow))
 
 
 class Declarations:
@@ -74,7 +74,7 @@ class Declarations:
 
     def _check(self, type: Type, span: Span | None, computation: bool | None) -> None:
         if self.language != "cbpv":
-            if isinstance(type, types.U | types.F | types.Sum | types.Recursive):
+            if isinstance(type, (types.U, types.F, types.Sum, types.Recursive)):
                 raise PcohError(
                     "`U`, `F`, `+` and `Fix` make types of .cbpv only; here, declare data with `type`", span
                 )

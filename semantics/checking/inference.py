@@ -20,14 +20,14 @@ _CONSTANTS: dict[type, Shape] = {int: shapes.NAT, bool: shapes.BOOL, tuple: shap
 class Inference(Context):
     def visit(self, term: Term, expected: Shape | None, value: bool = False) -> Recursion[Term]:
         self.size += 1
-        if isinstance(term, t.Variable | t.Apply):
+        if isinstance(term, (t.Variable, t.Apply)):
             return applications.application(self, term, expected, value)
         if isinstance(term, t.Primitive):
             self.sort(term, term.name not in EFFECTS, value)
             return applications.primitive(self, term, expected)
         if isinstance(term, t.Annotated):
             return self._annotated(term, expected, value)
-        self.sort(term, isinstance(term, t.Constant | t.Pair | t.Construct | t.Thunk), value)
+        self.sort(term, isinstance(term, (t.Constant, t.Pair, t.Construct, t.Thunk)), value)
         match term:
             case t.Let(_, bound, _) if not _is_function(bound):
                 return self._let(term, expected)

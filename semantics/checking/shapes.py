@@ -69,7 +69,7 @@ def formed(former: Callable[..., Type], *parts: Shape) -> Formed:
 def shape_of(type: Type) -> Shape:
     if type in (types.NAT, types.REAL):
         return NAT if type == types.NAT else REAL
-    if isinstance(type, types.Base | types.Data | types.Recursive):
+    if isinstance(type, (types.Base, types.Data, types.Recursive)):
         return Fixed(type)
     return Formed(type.__class__, tuple(map(shape_of, types.parts(type))))
 

@@ -127,7 +127,7 @@ class Solver:
         loose = not exact and (unknown is expected or isinstance(known, Number))
         unknown.link = self._loosened(known, unknown.level) if loose else known
         for leaf in leaves(unknown, blame.span):
-            if isinstance(leaf, Unknown | Number):
+            if isinstance(leaf, (Unknown, Number)):
                 leaf.level = min(leaf.level, unknown.level)
         for flow in unknown.waiting:
             self._push(*flow, exact=False)

@@ -195,7 +195,7 @@ def signature(type: Type) -> tuple[tuple[Type, ...], Type]:
 def fold(name: str, arguments: Sequence[object]) -> Constant | None:
     """The value of an operator on constants. One that fails is left for the run, which may never get there."""
     values = [argument.value for argument in arguments if isinstance(argument, Constant)]
-    if len(values) < len(arguments) or not all(isinstance(value, int | fmpq | RationalFunction) for value in values):
+    if len(values) < len(arguments) or not all(isinstance(value, (int, fmpq, RationalFunction)) for value in values):
         return None
     try:
         return Constant(OPERATORS[name](*values))

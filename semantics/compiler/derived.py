@@ -45,7 +45,7 @@ class Derived:
 
     def share(self, value: c.Value, type: Type, prefix: Prefix) -> c.Value:
         """The same value, in a form that can be written twice."""
-        if isinstance(value, c.Variable | c.Constant):
+        if isinstance(value, (c.Variable, c.Constant)):
             return value
         variable = c.Variable("v", type)
         prefix.append((variable, c.Return(value)))

@@ -177,7 +177,7 @@ def size(step: Step) -> int:
 
 
 def is_total(step: Step) -> bool:
-    return not isinstance(step, Jump | Enter | Effect | Omega) and all(block.total for block in blocks(step))
+    return not isinstance(step, (Jump, Enter, Effect, Omega)) and all(block.total for block in blocks(step))
 
 
 def is_straight(step: Step) -> bool:
@@ -208,7 +208,7 @@ def procedures(main: Procedure) -> dict[Procedure, list[Procedure]]:
 
     def visit(procedure: Procedure) -> Recursion[None]:
         seen.add(procedure)
-        mentioned = [step.procedure for step in walk(procedure.body) if isinstance(step, Jump | Close)]
+        mentioned = [step.procedure for step in walk(procedure.body) if isinstance(step, (Jump, Close))]
         for other in mentioned:
             if other not in seen:
                 yield visit(other)

@@ -160,7 +160,7 @@ class _Flattening:
         return f.Branch(branch.tag, variables, (yield self.block(branch.body, arguments, scope)))
 
     def result(self, step: f.Step | Result, like: c.Variable, out: Statements) -> Static:
-        if isinstance(step, Result | f.Return):
+        if isinstance(step, (Result, f.Return)):
             return step.value
         return _assign(c.Variable(like.name, like.type), step, out)
 
@@ -229,7 +229,9 @@ class _Flattening:
         if not isinstance(argument, Known) or () not in argument.versions or argument.name:
             return False
         return all(
-            is_safe(step.name, step.arguments) if isinstance(step, f.Effect) else not isinstance(step, f.Jump | f.Enter)
+            is_safe(step.name, step.arguments)
+            if isinstance(step, f.Effect)
+            else not isinstance(step, (f.Jump, f.Enter))
             for step in f.walk(argument.versions[()].body)
         )
 

@@ -108,7 +108,9 @@ class _Drawing(_Deterministic):
 
     def draws(self, step: f.Step) -> bool:
         return any(
-            not self.sites.is_deterministic(s.procedure) if isinstance(s, f.Jump) else isinstance(s, f.Effect | f.Enter)
+            not self.sites.is_deterministic(s.procedure)
+            if isinstance(s, f.Jump)
+            else isinstance(s, (f.Effect, f.Enter))
             for s in chain([step], *map(f.walk, f.blocks(step)))
         )
 
@@ -129,13 +131,13 @@ class _Drawing(_Deterministic):
         elif not self.draws(step):
             self.assign(self.received(then), step)
             self.add(None, then)
-        elif isinstance(step, f.If | f.Case):
+        elif isinstance(step, (f.If, f.Case)):
             for block in self.branches(step):
                 self.block(block, 0, then)
         elif isinstance(step, f.Effect):
             self.add(self.effect(step), then)
         else:
-            assert isinstance(step, f.Jump | f.Enter)
+            assert isinstance(step, (f.Jump, f.Enter))
             self.call(step, then)
 
     def effect(self, step: f.Effect) -> str:

@@ -79,7 +79,7 @@ class Sites:
         callers: dict[f.Procedure | None, list[f.Procedure]] = defaultdict(list)
         for procedure in self.liveness.procedures:
             for step in f.walk(procedure.body):
-                if isinstance(step, f.Jump | f.Effect):
+                if isinstance(step, (f.Jump, f.Effect)):
                     callers[step.procedure if isinstance(step, f.Jump) else None].append(procedure)
         return {procedure for part in components(callers[None], callers.__getitem__) for procedure in part}
 

@@ -30,7 +30,7 @@ def is_safe(name: str, arguments: tuple[object, ...]) -> bool:
 
 def parameters(body: c.Computation) -> tuple[list[c.Variable], c.Computation]:
     found = []
-    while isinstance(body, c.Lambda | c.Fix):
+    while isinstance(body, (c.Lambda, c.Fix)):
         if isinstance(body, c.Lambda):
             found.append(body.variable)
         body = body.body

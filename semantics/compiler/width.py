@@ -45,7 +45,7 @@ class Width:
 
     def _reads(self, step: f.Step) -> list[Variable]:
         own = [atom for atom in f.operands(step) if isinstance(atom, Variable)]
-        return [*own, *self._captured[step.procedure]] if isinstance(step, f.Jump | f.Close) else own
+        return [*own, *self._captured[step.procedure]] if isinstance(step, (f.Jump, f.Close)) else own
 
     def _scan(self, procedure: f.Procedure) -> None:
         read, bound = set(), set(procedure.parameters)
@@ -57,7 +57,7 @@ class Width:
         self._captured[procedure] = read - bound
 
     def _draws(self, step: f.Step) -> bool:
-        return isinstance(step, f.Effect | f.Enter) or (isinstance(step, f.Jump) and step.procedure in self._drawing)
+        return isinstance(step, (f.Effect, f.Enter)) or (isinstance(step, f.Jump) and step.procedure in self._drawing)
 
     def _estimate(self, procedure: f.Procedure) -> float:
         self._drawn, self._born, self._last = [], {}, {}
@@ -112,6 +112,6 @@ class Width:
             case f.Effect() | f.Enter() | f.Jump():
                 size = _SOME if self._draws(step) else min(size, _SOME)
         size = max(1, min(size, 2) if boolean or (isinstance(step, f.Effect) and step.name == "flip") else size)
-        if isinstance(step, f.Effect | f.Enter | f.Jump):
+        if isinstance(step, (f.Effect, f.Enter, f.Jump)):
             self._drawn.append(math.log2(size) if self._draws(step) else 0.0)
         return size

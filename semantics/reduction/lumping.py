@@ -51,7 +51,7 @@ def parts(points: Iterable[Any]) -> Iterator[Any]:
 
 
 def is_lumped(points: Iterable[Any]) -> bool:
-    return any(isinstance(part, AtLeast | Other) for part in parts(points))
+    return any(isinstance(part, (AtLeast, Other)) for part in parts(points))
 
 
 class _Lumps(Folding):

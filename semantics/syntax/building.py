@@ -68,6 +68,16 @@ class Builder:
     def same(self, part: Any) -> Any:
         return part
 
+    operand = dot = same
+
+    def row(self, parts: list[Any] | None = None, *more: Any) -> list[Any]:
+        if parts is None:
+            return []
+        parts += more
+        return parts
+
+    declarations = row
+
     def _list(self, *parts: Any) -> list[Any]:
         items = parts[0] if isinstance(parts[0], list) else []
         items.append(parts[-1])
@@ -75,8 +85,8 @@ class Builder:
 
     names = constructors = branches = atoms = terms = patterns = fields = types = _list
 
-    def start(self, *parts: Declaration | Term) -> list[Declaration]:
-        return [("definitions", [Declared("main", x, x.span)]) if isinstance(x, Term) else x for x in parts]
+    def start(self, declarations: list[Declaration], *main: Term) -> list[Declaration]:
+        return declarations + [("definitions", [Declared("main", term, term.span)]) for term in main]
 
     def parameters(self, _: Word, names: list[Word]) -> Declaration:
         return "parameters", [Declared(name.text, None, name.span) for name in names]
@@ -103,11 +113,13 @@ class Builder:
     def annotation(self, _: Word | None = None, written: Written | None = None) -> Type | None:
         return written.type if written else None
 
-    def term(self, *row: Word | Term) -> Term:
+    def term(self, row: list[Word | Term], last: Term) -> Term:
         """Operator-precedence grouping. `waiting` holds each operator, its level and its left operand, if any."""
+        if not row:
+            return last
         waiting: list[tuple[Word, int, Term | None]] = []
         operand: Term | None = None
-        for part in row:
+        for part in (*row, last):
             if isinstance(part, Term):
                 operand = part
             elif operand is None:
@@ -137,7 +149,7 @@ class Builder:
             return t.Let(_named(head), _value(binding), body, span=span)
         bound = binding.body
         for annotation in filter(None, [binding.annotation, head.annotation]):
-            if self.language == "cbpv" and not head.components and not isinstance(annotation, types.F | types.Arrow):
+            if self.language == "cbpv" and not head.components and not isinstance(annotation, (types.F, types.Arrow)):
                 annotation = types.F(annotation)
             bound = t.Annotated(bound, annotation, span=_between(head, bound))
         if head.components or head.companions:
@@ -281,9 +293,9 @@ def _operate(word: Word, left: Term | None, right: Term) -> Term:
         if word.text == "-":
             return t.Primitive("negate", (right,), span=span)
         return t.Return(right, span=span) if word.text == "return" else t.Thunk(right, span=span)
-    match left, word.text, right:
+    match word.text, left, right:
         # As (flip 1) / 3, `flip 1/3` could mean nothing of use.
-        case t.Apply(t.Variable(name) as coin, t.Constant() as top), "/", t.Constant() if name in COINS and _bare(left):
+        case "/", t.Apply(t.Variable(name) as coin, t.Constant() as top), t.Constant() if name in COINS and _bare(left):
             return t.Apply(coin, t.Primitive("divide", (top, right), span=_between(top, right)), span=span)
     if word.text == ";":
         return t.Sequence(left, right, span=span)

@@ -93,16 +93,15 @@ def is_name(text: str, language: Language) -> bool:
 
 
 def _scan(source: Source, language: Language) -> Iterator[Word]:
-    position = 0
     known: dict[str, tuple[str, tuple[str, ...]]] = {}
-    while match := _TOKEN.match(source.text, position):
-        start, position = match.span()
-        if match.lastgroup == "comment":
-            position = _skip_comment(source, start)
-        elif match.lastgroup != "blank":
-            span, written = Span(source, start, position), match[0]
+    matches = _TOKEN.finditer(source.text)
+    while match := next(matches, None):
+        if (group := match.lastgroup) == "comment":
+            matches = _TOKEN.finditer(source.text, _skip_comment(source, match.start()))
+        elif group != "blank":
+            span, written = Span(source, *match.span()), match[0]
             if written not in known:
-                known[written] = _classify(span, match.lastgroup, language)
+                known[written] = _classify(span, group, language)
             yield Word(*known[written], span)
 
 
@@ -126,11 +125,13 @@ def _classify(span: Span, group: str | None, language: Language) -> tuple[str, t
 
 
 def _normal(name: str) -> str:
-    return unicodedata.normalize("NFC", name.translate(_IN_NAMES))
+    return name if name.isascii() else unicodedata.normalize("NFC", name.translate(_IN_NAMES))
 
 
 def _stray(name: str) -> int | None:
     """Where `name` first holds something that a name cannot."""
+    if name.isascii() and name.isidentifier():
+        return None
     for offset, character in enumerate(name):
         kind = unicodedata.category(character)[0]
         follows = kind in "MN" or character in "'′’" or character in _UNSEEN

@@ -5,9 +5,10 @@ pcoh.parse('\\\\x: nat. succ x <+> omega', language='ppcf')
 """
 
 import os
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 from pcoh.algebra.collector import no_collection
 from pcoh.errors import PcohError, Source, Span, abridged
@@ -15,9 +16,6 @@ from pcoh.semantics.syntax.building import Builder
 from pcoh.semantics.syntax.lexer import KEYWORDS, LONGEST_SOURCE, Word, words
 from pcoh.semantics.syntax.program import Declared, Program
 from pcoh.semantics.syntax.terms import Language
-
-if TYPE_CHECKING:
-    from lark import Lark
 
 # What is worth naming among the things that could have come next, in the order in which to name them.
 _AWAITED = ("in", "then", "else", "of", "=", ".", "->", ")", "⟩", ":", ",")
@@ -61,68 +59,76 @@ def load(path: str | os.PathLike[str], language: str | None = None) -> Program:
         raise PcohError(f"{name}: cannot read this file: {error.strerror}") from None
 
 
+class _Rule(NamedTuple):
+    size: int
+    name: str
+    build: Callable[..., Any]
+
+
+# For each state and each name in the grammar, the state to go to or the rule to reduce by.
+Actions: TypeAlias = dict[int, dict[str, int | _Rule]]
+
+
 @cache
-def _parser(language: Language) -> tuple["Lark", dict[str, str]]:
-    """The parser, and its name for each terminal that the grammar spells out."""
+def _tables(language: Language) -> tuple[Actions, int, dict[str, str]]:
+    """Lark's LALR table, its first state, and its name for each terminal that the grammar spells out."""
     from lark import Lark
 
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    parser = Lark(
-        grammar, parser="lalr", lexer="basic", keep_all_tokens=True, transformer=_Callbacks(Builder(language))
-    )
-    return parser, {terminal.pattern.value: terminal.name for terminal in parser.terminals}
+    lark, builder = Lark(grammar, parser="lalr", lexer="basic"), Builder(language)
+    table = lark.parse_interactive("").parser_state.parse_conf
 
+    def action(to: Any) -> int | _Rule:
+        if isinstance(to, int):
+            return to
+        return _Rule(len(to.expansion), str(to.origin.name), getattr(builder, to.alias or to.origin.name))
 
-class _Callbacks:
-    """Lark hands a rule one list of tokens and results; a `Builder` takes words and results as arguments."""
-
-    def __init__(self, builder: Builder) -> None:
-        self.builder = builder
-
-    def __getattr__(self, rule: str) -> Any:
-        from lark import Token
-
-        method = getattr(self.builder, rule)
-        return lambda parts: method(*[part.value if isinstance(part, Token) else part for part in parts])
+    actions: Any = {at: {str(name): action(to) for name, (_, to) in row.items()} for at, row in table.states.items()}
+    start: Any = table.start_state
+    return actions, start, {terminal.pattern.value: terminal.name for terminal in lark.terminals}
 
 
 def _read(source: Source, language: Language) -> Any:
-    from lark import Token, UnexpectedToken
-
-    lark, terminals = _parser(language)
-    parser = lark.parse_interactive("")
-    states: Any = parser.parser_state.parse_conf.states
-    stack = parser.parser_state.state_stack
+    """Lark's own loop would take twice as long, since it wraps each token and each rule."""
+    actions, start, terminals = _tables(language)
+    stack: list[Any] = [start]
+    values: list[Any] = []
     found = words(source, language)
     last = found[-1].span.end if found else 0
     for index, word in enumerate([*found, Word("", ("$END",), Span(source, last, last))]):
-        terminal = terminals.get(word.kinds[-1], word.kinds[-1])
-        for kind in word.kinds[:-1]:
-            if terminals.get(kind, kind) in states[stack[-1]]:
-                terminal = terminals.get(kind, kind)
+        row = actions[stack[-1]]
+        for kind in word.kinds:
+            if (terminal := terminals.get(kind, kind)) in row:
                 break
-        token = Token(terminal, "")
-        token.value = word
-        try:
-            result = parser.feed_token(token)
-        except UnexpectedToken:
-            awaited = _awaited(states, stack, terminals)
-            raise PcohError(_unexpected(word, found[index - 1] if index else None, awaited), word.span) from None
-    return result
+        while isinstance(action := row.get(terminal), _Rule):
+            size, name, build = action
+            if size == 1:
+                values[-1] = build(values[-1])
+                stack[-1] = actions[stack[-2]][name]
+            else:
+                kept = len(values) - size
+                values[kept:] = (build(*values[kept:]),)
+                stack[kept + 1 :] = (actions[stack[kept]][name],)
+            if name == "start":
+                return values[0]
+            row = actions[stack[-1]]
+        if action is None:
+            awaited = _awaited(actions, stack, terminals)
+            raise PcohError(_unexpected(word, found[index - 1] if index else None, awaited), word.span)
+        stack.append(action)
+        values.append(word)
+    raise AssertionError("the end is never shifted")
 
 
-def _awaited(states: Any, stack: list[int], terminals: dict[str, str]) -> str:
-    """What could have come next, in words. Lark's own list also holds what could only come in another context."""
+def _awaited(actions: Actions, stack: list[Any], terminals: dict[str, str]) -> str:
+    """What could have come next, in words. The table's own list also holds what could only come in another context."""
 
     def fits(terminal: str) -> bool:
         trial = stack.copy()
-        while terminal in states[trial[-1]]:
-            _, rule = states[trial[-1]][terminal]
-            if isinstance(rule, int):
-                return True
-            del trial[len(trial) - len(rule.expansion) :]
-            trial.append(states[trial[-1]][rule.origin.name][1])
-        return False
+        while isinstance(action := actions[trial[-1]].get(terminal), _Rule):
+            del trial[len(trial) - action.size :]
+            trial.append(actions[trial[-1]][action.name])
+        return action is not None
 
     symbols = [f"`{symbol}`" for symbol in _AWAITED if fits(terminals[symbol])]
     if fits("MODALITY"):

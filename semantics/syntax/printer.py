@@ -219,7 +219,7 @@ class _Printer:
     def constant(self, value: Any) -> tuple[int, Piece]:
         if isinstance(value, bool):
             return ATOM, self.notation.name(str(value).lower())
-        if isinstance(value, int | tuple):
+        if isinstance(value, (int, tuple)):
             return ATOM, "()" if isinstance(value, tuple) else str(fmpz(value))
         if not isinstance(value, fmpq):
             return _CASE, str(value)

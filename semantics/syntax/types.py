@@ -123,7 +123,7 @@ def is_ground(type: Type, datatypes: Datatypes) -> bool:
     pending, seen = [type], set()
     while pending:
         type = pending.pop()
-        if isinstance(type, Arrow | U | F):
+        if isinstance(type, (Arrow, U, F)):
             return False
         if isinstance(type, Data) and type not in seen:
             seen.add(type)

@@ -76,6 +76,7 @@ class Counted(Listed):
     def __init__(self, counting: Counting, budget: Budget, explains: bool) -> None:
         super().__init__(budget, counting.stochastic, explains)
         self.counting = counting
+        self._moments: dict[int, Number] = {}
 
     @cached_property
     def _series(self) -> Series:
@@ -107,8 +108,10 @@ class Counted(Listed):
         return self._series.at(point)
 
     def moment(self, order: int) -> Number:
-        with explained(self._explains):
-            return self.counting.moment(order, self._budget.digits)
+        if order not in self._moments:
+            with explained(self._explains):
+                self._moments[order] = self.counting.moment(order, self._budget.digits)
+        return self._moments[order]
 
     @cached_property
     def _closed_form(self) -> Number | None:

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import heappop, heappush
 from typing import TypeAlias
 
 from flint import fmpq, fmpz
@@ -70,17 +71,21 @@ class Counting:
 
     def lowered(self) -> tuple[int, "Counting"]:
         """The lowest power of z in the first unknown, and the system with each unknown divided by its lowest."""
+        # Knuth's form of Dijkstra's algorithm: a term is ready when the last of its unknowns is.
         lowest: dict[int, int] = {}
-        for component in self.components:
-            changed = True
-            while changed:
-                changed = False
-                for i in component:
-                    for _, power, unknowns in self.equations[i]:
-                        if all(j in lowest for j in unknowns):
-                            power += sum(lowest[j] for j in unknowns)
-                            if i not in lowest or power < lowest[i]:
-                                lowest[i], changed = power, True
+        uses: list[list[tuple[int, Term]]] = [[] for _ in self.equations]
+        for i, terms in enumerate(self.equations):
+            for term in terms:
+                for j in set(term[2]):
+                    uses[j].append((i, term))
+        ready = sorted((power, i) for i, terms in enumerate(self.equations) for _, power, js in terms if not js)
+        while ready:
+            power, j = heappop(ready)
+            if j not in lowest:
+                lowest[j] = power
+                for i, (_, power, js) in uses[j]:
+                    if i not in lowest and all(map(lowest.__contains__, js)):
+                        heappush(ready, (power + sum(map(lowest.__getitem__, js)), i))
         equations = [
             [(weight, power + sum(lowest[j] for j in js) - lowest[i], js) for weight, power, js in terms]
             for i, terms in enumerate(self.equations)

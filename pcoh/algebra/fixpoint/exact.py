@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from math import gcd
+from operator import itemgetter
 from typing import Any
 
 from flint import ctx, fmpq
@@ -39,6 +40,7 @@ GUESSING = 1_500_000
 SETBACKS = 4
 # A sum of at least so many terms is added up in integers, if its fractions are this short.
 LONG_SUM, SHORT_BITS = 6, 4096
+_WEIGHT = itemgetter(0)
 
 
 class NeedsCells(Exhausted):
@@ -154,7 +156,7 @@ def _inherit(block: Block, values: dict[int, Any], failed: set[int]) -> None:
 
 
 def solve_component(block: Block, attempts: Sequence[tuple[int, int]] = ATTEMPTS) -> dict[int, Any]:
-    """The least solution of a strongly connected block in which no unknown is 0."""
+    """The least solution of a strongly connected block in which no unknown is 0, and like terms are merged."""
     kinds = {type(weight) for terms in block.values() for weight, _ in terms}
     if Infinity in kinds:
         return dict.fromkeys(block, INFINITY)
@@ -171,11 +173,18 @@ def solve_component(block: Block, attempts: Sequence[tuple[int, int]] = ATTEMPTS
 
 
 def _linear(block: Block, algebraic: bool) -> dict[int, Any]:
-    origin = dict.fromkeys(block, ZERO)
-    matrix, constants = jacobian(block, origin), {i: evaluate(terms, origin, ZERO) for i, terms in block.items()}
+    # A chain that loses no weight and can be left is left surely.
+    constants = {i: weight for i, terms in block.items() for weight, js in terms if not js}
+    if constants and not algebraic and all(sum(map(_WEIGHT, terms), ZERO) == ONE for terms in block.values()):
+        return dict.fromkeys(block, ONE)
+    matrix = {i: {js[0]: weight for weight, js in terms if js} for i, terms in block.items()}
     if algebraic:
         factors = Factors(matrix, ONE, ELIMINATION)
-        return factors.solve(constants) if factors.failed is None else dict.fromkeys(block, INFINITY)
+        return (
+            factors.solve(dict.fromkeys(block, ZERO) | constants)
+            if factors.failed is None
+            else dict.fromkeys(block, INFINITY)
+        )
     places = {i: place for place, i in enumerate(block)}
     rows = [{places[j]: weight for j, weight in row.items()} for row in matrix.values()]
     try:

@@ -78,7 +78,7 @@ def test_recursive_routines_agree_with_the_table(sure, drawing, fused):
     def main = f 4 1 + 100 * d 5 coin"""
 
     def solve():
-        return table_of(text, "cbv", 200_000).rational()
+        return table_of(text, "cbv", 200_000).solve(20).outcomes
 
     assert without_running(solve) == suspending_often(solve, fused) == solve()
 
