@@ -16,8 +16,10 @@ from pathlib import Path
 from benchmarks.suite import WORKLOADS
 
 # A warm measurement is the best of several, within about so many seconds.
-PATIENCE = 0.6
-MOST_RUNS = 5
+PATIENCE = 1.0
+MOST_BATCHES = 5
+# The clock of CPU time may tick only every few milliseconds, so a short run is repeated for this long and averaged.
+BATCH = 0.1
 
 
 def digest(answer):
@@ -54,21 +56,31 @@ def megabytes(usage):
     return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
+def forget(tool):
+    """No run may gain from an earlier one."""
+    if tool == "pcoh":
+        sys.modules["sympy"].core.cache.clear_cache()
+        import_module("pcoh.semantics.compiler.machine").compiled.cache_clear()
+
+
 def measure(tool, workload, size, folder, warm):
     solve, exact = solver(tool, workload, size, folder)
     if warm:
         for library in import_module("benchmarks.with_pcoh").LIBRARIES if tool == "pcoh" else ():
             import_module(library)
         solver(tool, workload, workload.small, folder)[0]()
-    before, times = megabytes(resource.getrusage(resource.RUSAGE_SELF)), []
-    while not times or (warm and sum(times) < PATIENCE and len(times) < MOST_RUNS):
-        if tool == "pcoh":
-            sys.modules["sympy"].core.cache.clear_cache()
-        answer = None
+    before, times, spent = megabytes(resource.getrusage(resource.RUSAGE_SELF)), [], 0
+    while not times or (warm and spent < PATIENCE and len(times) < MOST_BATCHES):
+        runs, seconds, answer = 0, 0, None
         gc.collect()
-        start = time.process_time()
-        answer = solve()
-        times.append(time.process_time() - start)
+        while not runs or (warm and seconds < BATCH):
+            answer = None
+            forget(tool)
+            start = time.process_time()
+            answer = solve()
+            runs, seconds = runs + 1, seconds + time.process_time() - start
+        times.append(seconds / runs)
+        spent += seconds
     finished, peak = time.process_time(), megabytes(resource.getrusage(resource.RUSAGE_SELF))
     found = {"seconds": min(times), "megabytes": peak - before, "digest": digest(map(exact, answer))}
     return found | {"checking": time.process_time() - finished}

@@ -9,7 +9,7 @@ Write the function as a generator that yields each recursive call and is sent it
 """
 
 from collections.abc import Generator, Iterable
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar
 
 T = TypeVar("T")
 Recursion: TypeAlias = Generator[Any, Any, T]
@@ -25,7 +25,7 @@ def run(call: Recursion[T]) -> T:
         except StopIteration as done:
             result = done.value
             if not pending:
-                return cast(T, result)
+                return result  # type: ignore[no-any-return]
             call = pending.pop()
         else:
             pending.append(call)

@@ -1,6 +1,6 @@
 """What inference hands to elaboration: terms whose `type` is still a shape, and three forms of its own."""
 
-from typing import Any, TypeVar, cast
+from typing import TypeVar
 
 from pcoh.errors import Span
 from pcoh.semantics.checking.schemes import Scheme
@@ -32,9 +32,9 @@ class Coerce(Term):
 
 
 def draft(term: T, shape: Shape, span: Span | None) -> T:
-    term.type, term.span = cast(Any, shape), span
+    term.type, term.span = shape, span  # type: ignore[assignment]
     return term
 
 
 def shape(term: Term) -> Shape:
-    return cast(Shape, term.type)
+    return term.type  # type: ignore[return-value]

@@ -87,6 +87,8 @@ class Elaboration:
 
     def _type(self, whole: Shape, span: Span | None) -> Type:
         found = find(whole)
+        if isinstance(found, Number) and not found.real and not self._raised:
+            return NAT
         if not isinstance(found, Formed):
             return self._resolve(found)
         if found not in self._resolved:
@@ -122,7 +124,11 @@ class Elaboration:
         parts = []
         for _, child in children(draft):
             parts.append((yield self._visit(child)))
-        return self._finish(typed(rebuild(draft, parts), type, draft.span))
+        term = rebuild(draft, parts)
+        term.type = type
+        if isinstance(term, t.Primitive):
+            return self._finish_primitive(term)
+        return self._finish(term) if parts else term
 
     def _use(self, scheme: Scheme, type: Type) -> Term:
         copies = self.copies.setdefault(scheme, {})
@@ -154,19 +160,23 @@ class Elaboration:
                 body = typed(t.Let(name, bound, body), body.type, draft.span)
         return body
 
+    def _finish_primitive(self, term: t.Primitive) -> Term:
+        match term.name, term.arguments:
+            case "subtract", _ if term.type == NAT:
+                term.name = "monus"
+            case "negate", (t.Constant(fmpq() as value),):
+                return typed(t.Constant(-value), REAL, term.span)
+            case "equal" | "unequal", (operand, _):
+                self._require_ground(operand.type, "only values of ground type can be compared", term.span)
+            case "norm", (operand,):
+                self._require_ground(_returned(operand.type), "`norm` takes a term of ground type", operand.span)
+        return term
+
     def _finish(self, term: Term) -> Term:
         """What depends on the types being known."""
         match term:
             case t.Lambda():
                 term.annotation = types.parts(term.type)[0]
-            case t.Primitive("subtract") if term.type == NAT:
-                term.name = "monus"
-            case t.Primitive("negate", (t.Constant(fmpq() as value),)):
-                return typed(t.Constant(-value), REAL, term.span)
-            case t.Primitive("equal" | "unequal", (operand, _)):
-                self._require_ground(operand.type, "only values of ground type can be compared", term.span)
-            case t.Primitive("norm", (operand,)):
-                self._require_ground(_returned(operand.type), "`norm` takes a term of ground type", operand.span)
             case t.Sequence(first, _):
                 message = "what comes before `;` must be of ground type (is an argument missing?)"
                 self._require_ground(_returned(first.type), message, first.span)

@@ -3,7 +3,7 @@
 A procedure sees the variables of the place where it was made; `liveness` finds which of them it needs.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import field
 from typing import TypeAlias, TypeVar
 
@@ -122,12 +122,16 @@ class Block:
     total: bool = field(init=False)
 
     def __post_init__(self) -> None:
-        steps = self.steps()
-        self.size = sum(map(size, steps))
-        self.total = all(map(is_total, steps))
+        self.size, self.total = 0, True
+        for step in self.steps():
+            self.size += 1
+            self.total &= step.__class__ not in _PARTIAL
+            for block in blocks(step):
+                self.size += block.size
+                self.total &= block.total
 
     def steps(self) -> list[Step]:
-        return [*(statement.step for statement in self.statements), self.tail]
+        return [*[statement.step for statement in self.statements], self.tail]
 
 
 @node
@@ -140,11 +144,14 @@ class Procedure:
     body: Block
 
 
+_PARTIAL = frozenset({Jump, Enter, Effect, Omega})
+
+
 def blocks(step: Step) -> tuple[Block, ...]:
     """The branches of a step."""
-    if isinstance(step, If):
+    if step.__class__ is If:
         return step.then, step.otherwise
-    return tuple(branch.body for branch in step.branches) if isinstance(step, Case) else ()
+    return tuple([branch.body for branch in step.branches]) if step.__class__ is Case else ()
 
 
 def with_blocks(step: AnyStep, branches: Sequence[Block]) -> AnyStep | If | Case:
@@ -165,40 +172,49 @@ def operands(step: Step) -> tuple[Atom, ...]:
     match step:
         case Operation() | Build() | Jump() | Effect():
             return step.arguments
-        case Enter(thunk, arguments):
-            return (thunk, *arguments)
-        case Ready(atom) | Return(atom) | If(atom) | Case(atom):
-            return (atom,)
+        case Return() | Ready():
+            return (step.value,)
+        case If():
+            return (step.test,)
+        case Case():
+            return (step.subject,)
+        case Enter():
+            return (step.thunk, *step.arguments)
     return ()
 
 
 def size(step: Step) -> int:
-    return 1 + sum(block.size for block in blocks(step))
+    branches = blocks(step)
+    return 1 + sum([block.size for block in branches]) if branches else 1
 
 
 def is_total(step: Step) -> bool:
-    return not isinstance(step, (Jump, Enter, Effect, Omega)) and all(block.total for block in blocks(step))
+    branches = blocks(step)
+    return all(block.total for block in branches) if branches else step.__class__ not in _PARTIAL
 
 
 def is_straight(step: Step) -> bool:
     """Whether a step is just an assignment: total, and small enough to be written in one piece."""
-    return is_total(step) and size(step) <= LARGEST_STRAIGHT
+    return step.__class__ is Operation or (is_total(step) and size(step) <= LARGEST_STRAIGHT)
 
 
-def bindings(block: Block) -> Iterator[tuple[Variable | None, Step]]:
+def bindings(block: Block) -> list[tuple[Variable | None, Step]]:
     """Every step of a block, before those in its branches, with its variable unless it is a tail."""
+    found: list[tuple[Variable | None, Step]] = []
     pending = [block]
     while pending:
         block = pending.pop()
         for statement in block.statements:
-            yield statement.variable, statement.step
-            pending += blocks(statement.step)
-        yield None, block.tail
+            found.append((statement.variable, statement.step))
+            if statement.step.__class__ is not Operation:
+                pending += blocks(statement.step)
+        found.append((None, block.tail))
         pending += blocks(block.tail)
+    return found
 
 
-def walk(block: Block) -> Iterator[Step]:
-    return (step for _, step in bindings(block))
+def walk(block: Block) -> list[Step]:
+    return [step for _, step in bindings(block)]
 
 
 def procedures(main: Procedure) -> dict[Procedure, list[Procedure]]:

@@ -75,6 +75,12 @@ class _Flattening:
         self.safe = all(is_safe(effect.name, effect.arguments) for effect in program.effects)
         self.scope = Scope(None, {variable: variable for variable in program.variables})
         self.definitions = {d: Known(d.name, d.body, d.type, self.scope) for d in program.definitions}
+        self.defined = set(self.definitions.values())
+        # The versions of definitions, which see no variable of another procedure.
+        self.outermost: set[f.Procedure] = set()
+        # The small procedures that are known to make no choice.
+        self.sure: set[f.Procedure] = set()
+        self.inlined: set[f.Procedure] = set()
 
     def main(self) -> Recursion[f.Procedure]:
         main = self.program.main
@@ -96,8 +102,11 @@ class _Flattening:
             # Until its body is there, a procedure is one that never returns, and so is not inlined.
             procedure = f.Procedure(known.name, variables, _returned(U(result)), f.Block([], f.Omega()))
             known.versions[values] = procedure
+            if known in self.defined:
+                self.outermost.add(procedure)
             scope = Scope(known.scope) if domains and known.body is not self.program.main.body else known.scope
             procedure.body = yield self.block(known.body, arguments, scope)
+            self.classify(procedure)
         return known.versions[values]
 
     def block(self, computation: c.Computation, arguments: list[Static], scope: Scope) -> Recursion[f.Block]:
@@ -217,7 +226,7 @@ class _Flattening:
                 arguments[position] = f.Ready((yield self.atom(value, out)))
         procedure = yield self.version(thunk, tuple(isinstance(argument, f.Ready) for argument in arguments))
         atoms = yield each(self.atom(a.value if isinstance(a, f.Ready) else a, out) for a in arguments)
-        if not self.is_inlined(procedure):
+        if procedure not in self.inlined:
             return f.Jump(procedure, atoms)
         tail = _copy(procedure.body, dict(zip(procedure.parameters, atoms, strict=True)), out)
         return Result(tail.value) if isinstance(tail, f.Return) else tail
@@ -235,11 +244,23 @@ class _Flattening:
             for step in f.walk(argument.versions[()].body)
         )
 
-    def is_inlined(self, procedure: f.Procedure) -> bool:
-        body = procedure.body
-        if body.size > LARGEST_INLINED or any(isinstance(step, f.Close) for step in f.walk(body)):
-            return False
-        return body.total or (procedure.name is None and not body.statements and isinstance(body.tail, f.Effect))
+    def classify(self, procedure: f.Procedure) -> None:
+        """A named procedure that draws is never inlined, since the equations that users read are written with it."""
+        body, tail = procedure.body, procedure.body.tail
+        if body.size > LARGEST_INLINED:
+            return
+        steps = f.walk(body)
+        if not any(isinstance(step, (f.Effect, f.Enter)) for step in steps):
+            callees = {step.procedure for step in steps if isinstance(step, f.Jump)}
+            self.sure.update([procedure] * (callees - {procedure} <= self.sure))
+        if any(isinstance(step, f.Close) for step in steps):
+            return
+        if isinstance(tail, f.Jump) and tail.procedure in self.outermost:
+            passes_on = all(f.is_total(statement.step) for statement in body.statements)
+            inlined = passes_on and (procedure.name is None or procedure in self.sure)
+        else:
+            inlined = body.total or (procedure.name is None and not body.statements and isinstance(tail, f.Effect))
+        self.inlined.update([procedure] * inlined)
 
 
 def _returned(type: Type) -> Type:
@@ -260,7 +281,7 @@ def _operate(operation: f.Operation, out: Statements) -> f.Atom:
 
 
 def _copy(block: f.Block, renaming: dict[c.Variable, f.Atom], out: Statements) -> f.Tail:
-    """Adds to `out` a small block that mentions no procedure, with new variables."""
+    """Adds to `out` a small block, with new variables. No procedure that it mentions sees the old ones."""
 
     def atom(old: f.Atom) -> f.Atom:
         return renaming.get(old, old) if isinstance(old, c.Variable) else old
@@ -284,6 +305,8 @@ def _copy(block: f.Block, renaming: dict[c.Variable, f.Atom], out: Statements) -
             case f.Case(subject, cases):
                 copies = (f.Branch(b.tag, tuple(map(fresh, b.variables)), branch(b.body)) for b in cases)
                 return f.Case(atom(subject), tuple(copies))
+            case f.Jump(procedure, arguments):
+                return f.Jump(procedure, tuple(map(atom, arguments)))
         assert isinstance(old, f.Effect)
         return f.Effect(old.name, tuple(map(atom, old.arguments)), old.span)
 

@@ -52,15 +52,16 @@ class Liveness:
         """What the state of a call holds: the captured variables, then the arguments that matter."""
         free = self.free.get(procedure.body, ())
         passed = zip(procedure.parameters, arguments, strict=True)
-        return [*self.captured(procedure), *(argument for parameter, argument in passed if parameter in free)]
+        needed = [argument for parameter, argument in passed if parameter in free]
+        return needed if len(needed) == len(free) else [*self.captured(procedure), *needed]
 
     def reads(self, step: f.Step) -> set[Variable]:
         atoms: Iterable[f.Atom]
         match step:
-            case f.Jump(procedure, arguments):
-                atoms = self.needed(procedure, arguments)
-            case f.Close(procedure):
-                atoms = self.captured(procedure)
+            case f.Jump():
+                atoms = self.needed(step.procedure, step.arguments)
+            case f.Close():
+                atoms = self.captured(step.procedure)
             case _:
                 atoms = f.operands(step)
         variables = set()
@@ -70,7 +71,9 @@ class Liveness:
                 self._rank.setdefault(atom, len(self._rank))
         if isinstance(step, f.Case):
             return variables.union(*(self.free[b.body].difference(b.variables) for b in step.branches))
-        return variables.union(*(self.free[block] for block in f.blocks(step)))
+        for block in f.blocks(step):
+            variables |= self.free[block]
+        return variables
 
     def _block(self, block: f.Block) -> Recursion[set[Variable]]:
         for branch in f.blocks(block.tail):

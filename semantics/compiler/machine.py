@@ -4,8 +4,9 @@ A value is an int, a bool, `()`, a rational, a rational function of the paramete
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, Self
 
 from flint import fmpq
 
@@ -20,7 +21,6 @@ from pcoh.semantics.compiler import flat as f
 from pcoh.semantics.compiler.emit import moves_source
 from pcoh.semantics.compiler.routines import routine_source
 from pcoh.semantics.compiler.sites import Site, Sites
-from pcoh.semantics.compiler.writer import Source
 from pcoh.semantics.primitives import OPERATORS, bias
 
 _WIDEST_DRAW = 1024
@@ -78,7 +78,6 @@ class Machine:
         self.work = 0
         self._biases: set[Weight] = set()
         self._heads: dict[Site, FunctionType] = {}
-        self._codes: dict[str, CodeType] = {}
         self._cells: dict[tuple[Any, ...], Cell] = {}
         self._delayed: dict[Cell, Cell] = {}
         self._memos: list[Memo] = [{} for _ in range(_SPECULATION_DEPTH)]
@@ -91,6 +90,14 @@ class Machine:
             **{"Shares": Shares, "draw": self.draw},
             **{name: getattr(self, name) for name in ("operate", "inspect", "perform", "build", "close", "delay")},
         }
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """A machine is full of cycles, so what it remembers would otherwise wait for the collector."""
+        for remembered in self._results, *self._memos:
+            remembered.clear()
 
     def start(self, *arguments: Any) -> State:
         """The state that runs the program on its variables and arguments."""
@@ -125,22 +132,16 @@ class Machine:
 
     def _compile(self, state: State) -> Moves:
         head = state[0]
-        head.__code__, head.__defaults__ = self._code(moves_source(self.site_of[head], self))
+        text, constants = moves_source(self.site_of[head], self)
+        head.__code__, head.__defaults__ = compiled(text), constants
         moves: Moves = head(state)
         return moves
 
     def _compile_routine(self, state: State, run: Run) -> Any:
         head = state[0]
-        code, constants = self._code(routine_source(self.site_of[head], self))
-        head.routine = FunctionType(code, self._namespace, None, constants)
+        text, constants = routine_source(self.site_of[head], self)
+        head.routine = FunctionType(compiled(text), self._namespace, None, constants)
         return head.routine(state, run)
-
-    def _code(self, source: Source) -> tuple[CodeType, tuple[object, ...]]:
-        text, constants = source
-        if text not in self._codes:
-            exec(text, self._namespace)
-            self._codes[text] = self._namespace["function"].__code__
-        return self._codes[text], constants
 
     def operate(self, operation: f.Operation, *values: Any) -> Any:
         try:
@@ -226,6 +227,12 @@ class Machine:
             return weights
         self._failures[head], self._skips[head] = failures + 1, 8**failures - 1
         return None
+
+
+@lru_cache(maxsize=4096)
+def compiled(text: str) -> CodeType:
+    """The code of a function. Like sites have one text, whatever their program and its constants."""
+    return next(code for code in compile(text, "<site>", "exec").co_consts if isinstance(code, CodeType))
 
 
 def uniform(state: State) -> Moves:

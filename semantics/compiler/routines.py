@@ -95,7 +95,7 @@ class _Drawing(_Deterministic):
             with self.under(f"for {self.key(stage)}, w in n{self.stages[stage]}.items()"):
                 self.block(stage.block, stage.start, stage.then)
         self.lines[1:1] = [f" n{i} = (s{i} := Shares()).numerators" for i in self.stages.values()]
-        self.line(f"return s0.reduced({', '.join(f's{i}' for i in self.stages.values() if i)})")
+        self.line(f"return s0.finished({' + '.join(f's{i}.work' for i in self.stages.values() if i) or 0})")
 
     def give_up(self) -> None:
         if self.weight:
@@ -107,7 +107,7 @@ class _Drawing(_Deterministic):
         return self.name(varying[0]) if len(varying) == 1 else f"({self.listed(varying)})"
 
     def draws(self, step: f.Step) -> bool:
-        return any(
+        return not f.is_total(step) and any(
             not self.sites.is_deterministic(s.procedure)
             if isinstance(s, f.Jump)
             else isinstance(s, (f.Effect, f.Enter))

@@ -102,6 +102,8 @@ class Width:
         self._last.update(dict.fromkeys(reads, len(self._drawn)))
         sizes = [self.sizes.get(variable, 1) for variable in reads]
         size = min(math.prod(sizes), _MOST)
+        if size == 1 and not isinstance(step, (f.Effect, f.Enter, f.Jump)):
+            return 1
         match step:
             case f.Operation("add" | "monus" | "subtract"):
                 size = min(sum(sizes) - len(sizes) + 1, _MOST)

@@ -103,7 +103,8 @@ class Writer:
 
     def assign(self, target: str, step: f.Step) -> None:
         match step:
-            case f.Operation(name, arguments, type):
+            case f.Operation():
+                name, arguments, type = step.name, step.arguments, step.type
                 template = _TEMPLATES.get(name)
                 if name == "multiply" and any(isinstance(a, Constant) for a in arguments):
                     template = "{0} * {1}"
@@ -111,8 +112,8 @@ class Writer:
                     self.line(f"{target} = {template.format(*map(self.name, arguments))}")
                 else:
                     self.line(f"{target} = operate({self.constant(step)}, {self.listed(arguments)})")
-            case f.Return(value):
-                self.line(f"{target} = {self.name(value)}")
+            case f.Return():
+                self.line(f"{target} = {self.name(step.value)}")
             case f.If() | f.Case():
                 for block in self.branches(step):
                     self.statements(block.statements)

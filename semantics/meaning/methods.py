@@ -60,8 +60,8 @@ def ground_meaning(program: c.Core, budget: Budget, enclosing: bool = True) -> G
     stochastic = is_stochastic(program)
     with explained(enclosing):
         try:
-            with no_collection():
-                return _exactly(program, budget, enclosing)
+            with no_collection(), Machine(flatten(program)) as machine:
+                return _exactly(program, machine, budget, enclosing)
         except Exhausted as stop:
             if not enclosing or isinstance(stop, NoClosedForm):
                 raise
@@ -76,9 +76,9 @@ def ground_meaning(program: c.Core, budget: Budget, enclosing: bool = True) -> G
     return ground
 
 
-def _exactly(program: c.Core, budget: Budget, explains: bool) -> Ground:
+def _exactly(program: c.Core, machine: Machine, budget: Budget, explains: bool) -> Ground:
     """The methods take turns, each twice as long as the last, until one of them closes."""
-    machine, stochastic = Machine(flatten(program)), is_stochastic(program)
+    stochastic = is_stochastic(program)
     table, symbolic = machine.table(machine.start()), _Symbolic(program, machine, budget)
     tallying = _Tallying(table, symbolic)
     states, reason, summarised = min(_FIRST_TURN, budget.states), "", None

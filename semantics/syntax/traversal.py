@@ -14,6 +14,8 @@ Scoped: TypeAlias = tuple[tuple[str, ...], Term]
 
 def children(term: Term) -> list[Scoped]:
     match term:
+        case t.Variable() | t.Constant():
+            return []
         case t.Apply(a, b) | t.Pair(a, b) | t.Choice(a, b) | t.Sequence(a, b):
             return [((), a), ((), b)]
         case t.Primitive(_, arguments) | t.Construct(_, arguments):
@@ -39,15 +41,25 @@ def children(term: Term) -> list[Scoped]:
 
 def rebuild(term: Term, parts: Sequence[Term], names: Sequence[tuple[str, ...]] | None = None) -> Term:
     """A new term like `term`, with its span and type, with `parts` for its children and `names` bound in them."""
-    names = names or [bound for bound, _ in children(term)]
     new: Term
     match term:
+        case t.Apply():
+            new = t.Apply(*parts)
         case t.Variable(name) | t.Defined(name) | t.Parameter(name):
             new = term.__class__(name)
         case t.Constant(value):
             new = t.Constant(value)
         case t.Primitive(name, _) | t.Construct(name, _):
             new = term.__class__(name, tuple(parts))
+        case _:
+            new = _rebound(term, parts, names or [bound for bound, _ in children(term)])
+    new.span, new.type = term.span, term.type
+    return new
+
+
+def _rebound(term: Term, parts: Sequence[Term], names: Sequence[tuple[str, ...]]) -> Term:
+    new: Term
+    match term:
         case t.Lambda(_, annotation, _):
             new = t.Lambda(names[0][0], annotation, parts[0])
         case t.Let() | t.LetRec():
@@ -63,7 +75,6 @@ def rebuild(term: Term, parts: Sequence[Term], names: Sequence[tuple[str, ...]] 
             new = t.Annotated(parts[0], annotation)
         case _:
             new = term.__class__(*parts)
-    new.span, new.type = term.span, term.type
     return new
 
 
@@ -97,7 +108,7 @@ def free_occurrences(term: Term) -> Iterator[t.Variable]:
             if names:
                 pending.append((names, None))
             if not isinstance(inner, t.Variable):
-                pending.extend(reversed(children(inner)))
+                pending += children(inner)[::-1]
             elif not bound[inner.name]:
                 yield inner
 

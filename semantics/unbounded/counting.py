@@ -114,8 +114,12 @@ class Counting:
         size, degrees = len(self.equations), self.degrees
 
         def shares(total: int, unknowns: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
-            if not unknowns:
-                yield from [()] * (total == 0)
+            if not total:
+                yield unknowns
+            if not total or not unknowns:
+                return
+            if len(unknowns) == 1:
+                yield from [(total * size + unknowns[0],)] * (total <= degrees[unknowns[0]])
                 return
             first, rest = unknowns[0], unknowns[1:]
             spare = sum(min(total, degrees[j]) for j in rest)
@@ -158,15 +162,15 @@ def assemble(rows: Mapping[int, Row], products: Sequence[Product], wanted: Seque
     """The equations that the `wanted` unknowns need, which come first; with one unknown for all that are symmetric."""
     large = sum(len(numbers) for row in rows.values() for _, numbers in row) >= _FEWEST_LUMPED
     leader = leaders(rows, products, set(wanted)) if large else {i: i for i in rows}
-    named = [(power, tuple(sorted(map(leader.__getitem__, js))) if js else js) for power, js in products]
+    product = products.__getitem__
     sums: dict[int, dict[Product, Weight]] = {}
     for i in dict.fromkeys(leader.values()):
         terms = sums[i] = {}
         for weight, numbers in rows[i]:
-            counted = Counter(map(named.__getitem__, numbers)).items() if len(numbers) > 1 else [(named[numbers[0]], 1)]
-            for product, times in counted:
+            named = [(power, tuple(sorted(map(leader.__getitem__, js)))) for power, js in map(product, numbers)]
+            for term, times in Counter(named).items() if len(named) > 1 else [(named[0], 1)]:
                 share = weight * times if times > 1 else weight
-                terms[product] = terms[product] + share if product in terms else share
+                terms[term] = terms[term] + share if term in terms else share
     zeros = zeros_of({i: list(terms) for i, terms in sums.items()})
     order, places = list(wanted), {i: place for place, i in enumerate(wanted)}
     equations: list[list[Term]] = []

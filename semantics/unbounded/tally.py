@@ -54,7 +54,8 @@ class Tally:
         self._sums: dict[int, Row] = {}
         self._products: dict[int, Product] = {}
         self._resumed: dict[State, _Resumed] = {}
-        self._memo: Memo = {}
+        self._memo: dict[State, dict[Any, Weight]] = {}
+        self._tabled: Memo = {}
         # What is finding the weights of a call.
         self._solver: Run | Table | None = None
         self._work = 0
@@ -72,59 +73,56 @@ class Tally:
             while self._work < until:
                 if (node := len(sums) + len(products)) == len(waiting):
                     return self._equations()
-                self._visit(node, waiting[node])
+                self._visit(node, until)
             self._work += length(waiting[node]) * _CHECK_EVERY // BITS
             progress.get()("exploring states", self.work)
         return None
 
-    def _visit(self, node: int, state: State) -> None:
-        nodes, head = self._nodes, state[0]
-        self._work += STATE
-        if head is RETURN:
-            self._products[node] = state[1], ()
-        elif head is not CALL:
-            moves = head(state)
-            self._work += len(moves)
-            if len(moves) == 1 and moves[0][1] is ONE:
-                self._continue(node, moves[0][0])
+    def _visit(self, node: int, until: int) -> None:
+        """A node whose one move leads to a new state takes that state on."""
+        nodes, state = self._nodes, self._nodes.states[node]
+        while self._work < until:
+            self._work += STATE
+            if (head := state[0]) is RETURN:
+                self._products[node] = state[1], ()
+                return
+            if head is not CALL:
+                moves = head(state)
+                self._work += len(moves)
+                if len(moves) != 1 or moves[0][1] is not ONE:
+                    runs = groupby(moves, itemgetter(1))
+                    self._sums[node] = [(weight, [nodes[target] for target, _ in run]) for weight, run in runs]
+                    return
+                state = moves[0][0]
+            elif getattr(state[2][0], "additive", False):
+                self._products[node] = 0, (nodes[state[1]], nodes[(*state[2], 0)])
+                return
+            elif (weights := self._memo.get(state[1]) or self._weights(state[1])) is None:
+                continue
+            elif len(weights) != 1 or ONE not in weights.values():
+                self._sums[node] = self._resume(state[2], weights)
+                return
             else:
-                runs = groupby(moves, itemgetter(1))
-                self._sums[node] = [(weight, [nodes[target] for target, _ in run]) for weight, run in runs]
-        elif getattr(state[2][0], "additive", False):
-            self._products[node] = 0, (nodes[state[1]], nodes[(*state[2], 0)])
-        elif (weights := self._weights(state[1])) is not None:
-            self._resume(node, state[2], weights)
+                state = (*state[2], *weights)
+            if state in nodes:
+                self._products[node] = 0, (nodes[state],)
+                return
+            nodes[state], nodes.states[node] = node, state
 
-    def _resume(self, node: int, continuation: State, weights: dict[Any, Weight]) -> None:
+    def _resume(self, continuation: State, weights: dict[Any, Weight]) -> Row:
         self._work += len(weights)
-        if len(weights) == 1 and ONE in weights.values():
-            self._continue(node, (*continuation, *weights))
-            return
         if continuation not in self._resumed:
             self._resumed[continuation] = _Resumed(self._nodes, continuation)
         target = self._resumed[continuation].__getitem__
-        self._sums[node] = [(weight, list(map(target, run))) for weight, run in groupby(weights, weights.__getitem__)]
-
-    def _continue(self, node: int, state: State) -> None:
-        """The node's one move leads to this state, which takes the node over if it is new."""
-        if state in self._nodes:
-            self._products[node] = 0, (self._nodes[state],)
-        else:
-            self._nodes[state], self._nodes.states[node] = node, state
+        return [(weight, list(map(target, run))) for weight, run in groupby(weights, weights.__getitem__)]
 
     def _weights(self, callee: State) -> dict[Any, Weight] | None:
-        """Those of a call, or None to be asked again."""
-        if callee[0] is RETURN:
-            return {callee[1]: ONE}
-        if (found := self._memo.get(callee)) is not None:
-            return found if found.__class__ is dict else dict(found.items())
-        solver = self._solver = self._solver or (Run(callee) if can_run(callee) else Table(callee, self._memo))
+        """Those of a new call, or None to be asked again."""
+        solver = self._solver or (Run(callee) if can_run(callee) else Table(callee, self._tabled))
         before = solver.work
         if isinstance(solver, Run):
             over = solver.advance(_CHECK_EVERY * STATE)
             self._work += solver.work - before
-            if solver.weights is not None:
-                self._memo[callee] = solver.weights
             weights = solver.weights
         else:
             over = solver.explore(before + _CHECK_EVERY)
@@ -133,6 +131,8 @@ class Tally:
                 raise Exhausted("a call that is not added up is on a cycle")
             weights = solver.rational() if over else None
         self._solver = None if over else solver
+        if weights is not None:
+            self._memo[callee] = weights
         return weights
 
     def _equations(self) -> Counting:

@@ -35,7 +35,18 @@ def can_run(state: State) -> bool:
 class Run:
     """Once it is over, `weights` is None if the call has to be left to the table."""
 
-    __slots__ = ("_drawing", "_left", "_results", "_room", "_waiting", "start", "suspended", "weights", "work")
+    __slots__ = (
+        "_drawing",
+        "_left",
+        "_never",
+        "_results",
+        "_room",
+        "_waiting",
+        "start",
+        "suspended",
+        "weights",
+        "work",
+    )
 
     def __init__(self, start: State) -> None:
         self.start = start
@@ -48,11 +59,11 @@ class Run:
         # The calls that have no result yet, the innermost last, with how often each went too deep.
         self._waiting = {start: 0}
         self._drawing: set[State] = set()
+        self._never: set[State] = set()
 
     def call(self, state: State) -> Any:
         """For a routine: the result of a call that it has looked up in vain."""
-        results = self._results
-        if state in results:
+        if self._never and state in self._never:
             return None
         if self._room and self._left > 0:
             self._room -= 1
@@ -64,9 +75,12 @@ class Run:
                 state[0].routine = decline
                 raise
             self._room += 1
-            if result is not None or not self.suspended:
-                results[state] = result
+            if result is not None:
+                self._results[state] = result
                 return result
+            if not self.suspended:
+                self._never.add(state)
+                return None
         self.suspended.append(state)
         return None
 
@@ -78,7 +92,7 @@ class Run:
         result = self.call(state)
         self._drawing.remove(state)
         if result is not None:
-            self._left -= result.work
+            self._left -= STATE // 2 + result.work
             result.work = 0
             # Its callers could do far more with it before they make another call.
             if self._left < -_OVERDRAFT:
@@ -138,5 +152,5 @@ class Run:
                 raise Declined
             else:
                 # Nothing was chosen since this call began, so it goes round for ever.
-                self._results[state] = None
+                self._never.add(state)
                 return

@@ -3,7 +3,7 @@
 >>> total, third = Shares(), Shares.of({"a": fmpq(1, 3), "b": fmpq(2, 3)})
 >>> factor = total.admit(1, 2, third)
 >>> total.numerators |= {value: factor * n for value, n in third.numerators.items()}
->>> total.reduced().weights()
+>>> total.weights()
 {'a': 1/6, 'b': 1/3}
 """
 
@@ -13,12 +13,13 @@ from typing import Any
 
 from flint import fmpq
 
-from pcoh.algebra.chains.states import BITS, ONE, STATE
+from pcoh.algebra.chains.states import BITS, ONE
 from pcoh.algebra.rational import Weight
 
 # Past these a table does better, and it can be stopped half way.
 _MOST_MOVES = 1 << 21
-_LONGEST = 4096
+_LARGEST = 1 << 4096
+_SHORT = 1 << 29
 
 
 class Declined(Exception):
@@ -50,7 +51,7 @@ class Shares:
         """Prepares for `other` times a fraction to be added. Gives what to multiply its numerators by."""
         denominator *= other.denominator
         self.work += len(other.numerators)
-        if self.work > _MOST_MOVES or denominator.bit_length() > _LONGEST:
+        if self.work > _MOST_MOVES or denominator > _LARGEST:
             raise Declined
         if denominator == self.denominator or not (numerators := self.numerators):
             self.denominator = denominator
@@ -59,29 +60,28 @@ class Shares:
             growth = denominator // gcd(denominator, self.denominator)
             self.denominator *= growth
             self.work += len(numerators)
-            if self.denominator.bit_length() > _LONGEST:
+            if self.denominator > _LARGEST:
                 raise Declined
             for value in numerators:
                 numerators[value] *= growth
         return numerator * (self.denominator // denominator)
 
-    def reduced(self, *before: "Shares") -> "Shares":
-        """In lowest terms, and with the work of those `before`, which it was made from."""
-        common = gcd(self.denominator, *self.numerators.values())
-        if common > 1:
-            self.denominator //= common
-            self.numerators = {value: n // common for value, n in self.numerators.items()}
-        work = self.work
-        for other in before:
-            work += other.work
-        self.work = STATE // 2 + work * (1 + self.denominator.bit_length() // BITS)
+    def finished(self, work: int) -> "Shares":
+        """In lowest terms if it is long. `work` is that of the shares which it was made from."""
+        self.work += work
+        if self.denominator > _SHORT:
+            self.work *= 1 + self.denominator.bit_length() // BITS
+            if (common := gcd(self.denominator, *self.numerators.values())) > 1:
+                self.denominator //= common
+                self.numerators = {value: n // common for value, n in self.numerators.items()}
         return self
 
     def weights(self) -> dict[Any, Weight]:
         """Equal weights are one object."""
         denominator, numerators = self.denominator, self.numerators.values()
-        fractions = {n: fmpq(n, denominator) for n in set(numerators)}
-        fractions[denominator] = ONE
+        fractions: dict[int, Weight] = {n: ONE if n == denominator else fmpq(n, denominator) for n in set(numerators)}
+        if len(fractions) == 1:
+            return dict.fromkeys(self.numerators, fractions.popitem()[1])
         return dict(zip(self.numerators, map(fractions.__getitem__, numerators), strict=True))
 
 

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 
 from flint import fmpq
 
-from pcoh.algebra.rational import Weight
+from pcoh.algebra.rational import RationalFunction, Weight
 
 State: TypeAlias = tuple[Any, ...]
 Moves: TypeAlias = Sequence[tuple[State, Weight]]
@@ -41,8 +41,8 @@ def length(state: State) -> int:
     parts = (*state[1], *state[2]) if state[0] is CALL else state
     bits = 0
     for part in parts:
-        if part.__class__ is int:
+        if (kind := part.__class__) is int:
             bits += part.bit_length()
-        elif isinstance(part, Weight):
+        elif kind is fmpq or kind is RationalFunction:
             bits += part.height_bits()
     return bits

@@ -6,6 +6,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Mapping, Sequence
+from itertools import chain
 from typing import Any, TypeAlias
 
 from flint import fmpq
@@ -36,19 +37,20 @@ def lump(block: Block) -> tuple[Block, Block]:
 def leaders(rows: Mapping[int, Row], products: Sequence[Product], apart: Container[int] = ()) -> dict[int, int]:
     """The first unknown of the class of each. Those that are `apart` have a class of their own."""
     groups, leader = _by_weights(rows, apart)
+    used = [(p, products[p]) for p in set(chain.from_iterable(chain.from_iterable(groups.values())))]
     count = len(set(leader.values()))
     for _ in range(REFINEMENTS):
         sizes = Counter(leader.values())
         if not (shared := [i for i, first in leader.items() if sizes[first] > 1]):
             break
         names: dict[Hashable, int] = {}
-        name = [names.setdefault((c, *sorted(map(leader.get, js, js))), len(names)) for c, js in products].__getitem__
+        name = {p: names.setdefault((c, *sorted(map(leader.get, js, js))), len(names)) for p, (c, js) in used}
         firsts: dict[Hashable, int] = {}
         for i in shared:
             # The members of a class have groups of the same lengths.
             signature = [leader[i]]
             for group in groups[i]:
-                signature += sorted(map(name, group))
+                signature += sorted(map(name.__getitem__, group))
             leader[i] = firsts.setdefault(tuple(signature), i)
         before, count = count, len(rows) - len(shared) + len(firsts)
         if count == before:

@@ -156,15 +156,15 @@ def test_a_wide_draw_gets_bounds_and_does_not_fill_memory():
 
 
 def test_no_text_of_the_program_is_compiled(monkeypatch):
-    texts, code = [], machine.Machine._code
-    monkeypatch.setattr(machine.Machine, "_code", lambda self, source: texts.append(source) or code(self, source))
+    texts, compiled = [], machine.compiled
+    monkeypatch.setattr(machine, "compiled", lambda text: texts.append(text) or compiled(text))
     pcoh.denote(
         "type t = Secret(nat)\n"
         "def hidden veiled = case Secret(veiled) of Secret(m) -> ifz m then 98765 else coin * hidden (m - 1)\n"
         "def main = hidden (rand 3)"
     )
-    assert {"run" in text for text, _ in texts} == {True, False}
-    assert not [word for word in ("Secret", "hidden", "veiled", "98765") if word in "".join(text for text, _ in texts)]
+    assert {"run" in text for text in texts} == {True, False}
+    assert not [word for word in ("Secret", "hidden", "veiled", "98765") if word in "".join(texts)]
 
 
 DEEP = 1500
