@@ -10,8 +10,8 @@ from pcoh.errors import PcohError, Span
 from pcoh.semantics.checking.declarations import Declarations
 from pcoh.semantics.checking.drafts import Coerce, draft, shape
 from pcoh.semantics.checking.schemes import Scheme
-from pcoh.semantics.checking.shapes import Blame, Fixed, Formed, Shape, Unknown, find, formed, shape_of
-from pcoh.semantics.checking.solver import Solver, mismatch
+from pcoh.semantics.checking.shapes import Blame, Fixed, Formed, Number, Shape, Unknown, find, formed, shape_of
+from pcoh.semantics.checking.solver import Solver, mismatch, order
 from pcoh.semantics.syntax import types
 from pcoh.semantics.syntax.program import Program
 from pcoh.semantics.syntax.terms import Term, generated
@@ -61,9 +61,13 @@ class Context(ABC):
         return result
 
     def fit(self, term: Term, expected: Shape | None, hint: str = "") -> Term:
-        if expected is None or shape(term) is expected:
+        if expected is None:
             return term
-        self.solver.flow(Blame(term.span, shape(term), expected, hint))
+        actual, wanted = find(shape(term)), find(expected)
+        if actual is wanted:
+            return term
+        if not (isinstance(actual, Number) and isinstance(wanted, Number) and order(actual, wanted)):
+            self.solver.flow(Blame(term.span, shape(term), expected, hint))
         return term if isinstance(find(expected), Fixed) else draft(Coerce(term), expected, term.span)
 
     def result(self, expected: Shape | None) -> Shape:

@@ -92,7 +92,7 @@ class Elaboration:
         if not isinstance(found, Formed):
             return self._resolve(found)
         if found not in self._resolved:
-            self._allowance -= sum(1 for _ in leaves(found, span)) // 50
+            self._allowance -= len(leaves(found, span)) // 50
             within_limits(self._resolve(found), span)
         return self._resolved[found]
 

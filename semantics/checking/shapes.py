@@ -4,7 +4,7 @@ A shape may hold unknowns, and has a `Number` where its type has nat or real. A 
 it, which gives the least solution. Levels say which unknowns and numbers belong to a definition, as in ML.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -75,7 +75,10 @@ def shape_of(type: Type) -> Shape:
 
 
 def find(shape: Shape) -> Shape:
-    end = shape
+    if not isinstance(shape, Unknown) or (end := shape.link) is None:
+        return shape
+    if not isinstance(end, Unknown):
+        return end
     while isinstance(end, Unknown) and end.link is not None:
         end = end.link
     while isinstance(shape, Unknown) and shape.link is not None:
@@ -100,8 +103,9 @@ def within_limits(type: Type, span: Span | None) -> Type:
     return type
 
 
-def leaves(shape: Shape, span: Span | None) -> Iterator[Shape]:
+def leaves(shape: Shape, span: Span | None) -> list[Shape]:
     """Refuses a shape that is past the limits, so that one that has been through here is safe to recurse on."""
+    found: list[Shape] = []
     pending, size = [(shape, 1)], 0
     while pending:
         shape, depth = pending.pop()
@@ -109,15 +113,17 @@ def leaves(shape: Shape, span: Span | None) -> Iterator[Shape]:
         if size > LARGEST_TYPE or depth > DEEPEST_TYPE:
             raise too_large(span)
         if isinstance(shape, Formed):
-            pending.extend((part, depth + 1) for part in reversed(shape.parts))
+            for part in reversed(shape.parts):
+                pending.append((part, depth + 1))
         else:
-            yield shape
+            found.append(shape)
+    return found
 
 
 def replaced(shape: Shape, replace: Callable[[Shape], Shape]) -> Shape:
     shape = find(shape)
     if isinstance(shape, Formed):
-        return Formed(shape.former, tuple(replaced(part, replace) for part in shape.parts))
+        return Formed(shape.former, tuple([replaced(part, replace) for part in shape.parts]))
     return replace(shape)
 
 

@@ -93,7 +93,7 @@ class Solver:
     def _push(self, actual: Shape, expected: Shape, blame: Blame, exact: bool) -> None:
         if isinstance(find(actual), Formed) and isinstance(find(expected), Formed):
             for shape in (actual, expected):
-                list(leaves(shape, blame.span))
+                leaves(shape, blame.span)
         self._work.append((actual, expected, blame, exact))
 
     def _rigid(self, shape: Formed) -> bool:

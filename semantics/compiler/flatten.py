@@ -111,9 +111,9 @@ class _Flattening:
 
     def block(self, computation: c.Computation, arguments: list[Static], scope: Scope) -> Recursion[f.Block]:
         out: Statements = []
-        tail = yield self.computation(computation, arguments[::-1], scope, out)
+        tail = yield from self.computation(computation, arguments[::-1], scope, out)
         if isinstance(tail, Result):
-            tail = f.Return((yield self.atom(tail.value, out)))
+            tail = f.Return(*(yield from self.passed([tail.value], out)))
             if out and out[-1].variable is tail.value and isinstance(last := out[-1].step, f.Tail):
                 return f.Block(out[:-1], last)
         return f.Block(out, tail)
@@ -157,11 +157,12 @@ class _Flattening:
                     atom = yield self.value(subject, scope, out)
                     return f.Case(atom, (yield each(self.branch(case, stack[::-1], scope) for case in cases)))
                 case c.Effect(name, arguments, span):
-                    return f.Effect(name, (yield self.atoms(arguments, scope, out)), span)
+                    return f.Effect(name, (yield from self.atoms(arguments, scope, out)), span)
                 case c.Omega():
                     return f.Omega()
-        forced: f.Tail | Result = yield self.force(thunk, stack[::-1], out)
-        return forced
+        if isinstance(thunk, f.Ready):
+            return Result(thunk.value)
+        return (yield from self.force(thunk, stack[::-1], out))
 
     def branch(self, branch: c.Branch, arguments: list[Static], scope: Scope) -> Recursion[f.Branch]:
         variables = tuple(c.Variable(variable.name, variable.type) for variable in branch.variables)
@@ -186,9 +187,11 @@ class _Flattening:
             case c.Constant():
                 return value
             case c.Operation(name, arguments, type, span):
-                return _operate(f.Operation(name, (yield self.atoms(arguments, scope, out)), type, span), out)
+                return _operate(f.Operation(name, (yield from self.atoms(arguments, scope, out)), type, span), out)
             case c.Build(tag, arguments):
-                return _assign(c.Variable("v", UNIT), f.Build(tag, (yield self.atoms(arguments, scope, out))), out)
+                return _assign(c.Variable("v", UNIT), f.Build(tag, (yield from self.atoms(arguments, scope, out))), out)
+            case c.Thunk(c.Return(c.Variable() | c.Constant() as inner)):
+                return f.Ready(*(yield from self.atoms((inner,), scope, out)))
             case c.Thunk(body, type):
                 known = self.known(body, type, scope)
                 if not isinstance(type, F) or known.name:
@@ -203,9 +206,16 @@ class _Flattening:
         return tail.value if isinstance(tail, f.Return) else _assign(c.Variable("v", type), tail, out)
 
     def atoms(self, values: tuple[c.Value, ...], scope: Scope, out: Statements) -> Recursion[tuple[f.Atom, ...]]:
-        statics = yield each(self.value(value, scope, out) for value in values)
-        atoms: tuple[f.Atom, ...] = yield each(self.atom(static, out) for static in statics)
-        return atoms
+        statics = []
+        for value in values:
+            statics.append(scope[value] if isinstance(value, c.Variable) else (yield self.value(value, scope, out)))
+        return (yield from self.passed(statics, out))
+
+    def passed(self, statics: list[Static], out: Statements) -> Recursion[tuple[f.Atom, ...]]:
+        atoms = []
+        for static in statics:
+            atoms.append((yield self.atom(static, out)) if isinstance(static, (Known, f.Ready)) else static)
+        return tuple(atoms)
 
     def atom(self, static: Static, out: Statements) -> Recursion[f.Atom]:
         """The value as it is when the program runs."""
@@ -214,10 +224,9 @@ class _Flattening:
         return _assign(c.Variable("v", UNIT), static, out) if isinstance(static, f.Ready) else static
 
     def force(self, thunk: Static, arguments: list[Static], out: Statements) -> Recursion[f.Tail | Result]:
-        if isinstance(thunk, f.Ready):
-            return Result(thunk.value)
         if not isinstance(thunk, Known):
-            return f.Enter(thunk, (yield each(self.atom(argument, out) for argument in arguments)))
+            assert not isinstance(thunk, f.Ready)
+            return f.Enter(thunk, (yield from self.passed(arguments, out)))
         for position, formal in enumerate(parameters(thunk.body)[0]):
             argument = arguments[position]
             if formal in self.linear and not isinstance(argument, f.Ready) and self.may_run(argument, formal, thunk):
@@ -225,7 +234,7 @@ class _Flattening:
                 value = self.result(tail, c.Variable(formal.name, _returned(formal.type)), out)
                 arguments[position] = f.Ready((yield self.atom(value, out)))
         procedure = yield self.version(thunk, tuple(isinstance(argument, f.Ready) for argument in arguments))
-        atoms = yield each(self.atom(a.value if isinstance(a, f.Ready) else a, out) for a in arguments)
+        atoms = yield from self.passed([a.value if isinstance(a, f.Ready) else a for a in arguments], out)
         if procedure not in self.inlined:
             return f.Jump(procedure, atoms)
         tail = _copy(procedure.body, dict(zip(procedure.parameters, atoms, strict=True)), out)

@@ -76,29 +76,37 @@ class _Deterministic(Writer):
 
 
 class _Drawing(_Deterministic):
-    """Stage i is the `Shares` si, whose numerators are ni. Stage 0 has the results."""
+    """Stage i has the numerators ni over di, and the `Shares` si if a stage adds to it. Stage 0 has the results.
+
+    The code before all stages makes one draw at most, which is t moves.
+    """
 
     def __init__(self, site: Site, linker: Linker) -> None:
         super().__init__(site, linker)
         self.fixed = set(site.variables)
         self.stages: dict[Site | None, int] = {None: 0}
         self.unwritten: list[Site] = []
-        # The weight of the state that is being run, as a numerator and a denominator; None before any draw.
-        self.weight: str | None = None
+        self.shared = {0}
+        # The stage that is being written.
+        self.stage = 0
 
     def body(self, site: Site) -> None:
         self.block(site.block, 0, None)
+        first = len(self.lines)
         # A site is noted before those that lead to it.
         while self.unwritten:
             stage = self.unwritten.pop()
-            self.weight = f"w, s{self.stages[stage]}.denominator"
-            with self.under(f"for {self.key(stage)}, w in n{self.stages[stage]}.items()"):
+            i = self.stage = self.stages[stage]
+            if i in self.shared:
+                self.line(f"d{i} = s{i}.denominator")
+            with self.under(f"for {self.key(stage)}, w in n{i}.items()"):
                 self.block(stage.block, stage.start, stage.then)
-        self.lines[1:1] = [f" n{i} = (s{i} := Shares()).numerators" for i in self.stages.values()]
-        self.line(f"return s0.finished({' + '.join(f's{i}.work' for i in self.stages.values() if i) or 0})")
+        self.lines[first:first] = [f" s{i} = Shares(n{i}, d{i})" for i in sorted(self.shared)]
+        self.lines[1:1] = [f" n{i} = {{}}; d{i} = t = 1" for i in self.stages.values()]
+        self.line(f"return s0.finished(t{''.join(f' + s{i}.work' for i in sorted(self.shared) if i)})")
 
     def give_up(self) -> None:
-        if self.weight:
+        if self.stage:
             self.line("if not run.suspended: continue")
         self.line("return")
 
@@ -150,7 +158,7 @@ class _Drawing(_Deterministic):
 
     def call(self, step: f.Jump | f.Enter, then: Site | None) -> None:
         # A table multiplies polynomials for a sum, and follows tail calls forwards with no weights of their own.
-        if self.sites.is_additive(then) if then else self.weight and (isinstance(step, f.Jump) or step.arguments):
+        if self.sites.is_additive(then) if then else self.stage and (isinstance(step, f.Jump) or step.arguments):
             raise Declined
         if then is None and isinstance(step, f.Jump):
             return self.line(f"return {self.result(step)}")
@@ -165,24 +173,31 @@ class _Drawing(_Deterministic):
         stage = then
         while stage and _is_fused(stage):
             stage = stage.then
-        if shares is None and not self.weight:
-            return self.arrive(then, "1")
-        self.line(f"m = s{self.stages[stage]}.admit({self.weight or '1, 1'}, {shares or self.constant(_CERTAIN)})")
+        i = self.stages[stage]
+        if self.stage:
+            self.shared.add(i)
+            self.line(f"m = s{i}.admit(w, d{self.stage}, {shares or self.constant(_CERTAIN)})")
+        elif shares:
+            self.line(f"d{i} = {shares}.denominator; t = len({shares}.numerators)")
         if shares is None:
-            return self.arrive(then, "m")
+            return self.arrive(then, "m" if self.stage else "1")
         with self.under(f"for {self.received(then)}, n in {shares}.numerators.items()"):
-            return self.arrive(then, "m * n")
+            return self.arrive(then, "m * n" if self.stage else "n")
 
     def arrive(self, site: Site | None, numerator: str) -> None:
+        key = self.received(site)
         while site and _is_fused(site):
             self.statements(site.block.statements[site.start :])
-            self.assign(self.received(site.then), site.block.tail)
-            site = site.then
-        numerators, key = f"n{self.stages[site]}", self.key(site) if site else "r"
-        if key.startswith("("):
-            self.line(f"r = {key}")
+            tail, site = site.block.tail, site.then
+            if site is None and isinstance(tail, f.Return):
+                key = self.name(tail.value)
+            else:
+                self.assign(key := self.received(site), tail)
+        if site and self.key(site) != key:
+            self.line(f"r = {self.key(site)}")
             key = "r"
-        self.line(f"{numerators}[{key}] = {numerators}.get({key}, 0) + {numerator}")
+        numerators = f"n{self.stages[site]}"
+        self.line(f"{numerators}[{key}] = {numerators}[{key}] + {numerator} if {key} in {numerators} else {numerator}")
 
 
 def _is_fused(site: Site) -> bool:

@@ -94,7 +94,8 @@ class _Analysis:
                 uses = _many((yield self.computation(body)))
             case c.Operation(_, arguments) | c.Build(_, arguments):
                 for argument in arguments:
-                    uses = _both(uses, (yield self.value(argument)))
+                    if not isinstance(argument, c.Constant):
+                        uses = _both(uses, (yield self.value(argument)))
         return uses
 
     def computation(self, computation: c.Computation) -> Recursion[Uses]:
@@ -103,7 +104,7 @@ class _Analysis:
             case c.Force(c.Variable() as variable) if variable in self.tracked:
                 uses[variable] = True
             case c.Return(value) | c.Force(value):
-                uses = yield self.value(value)
+                uses = yield from self.value(value)
             case c.Bind(_, first, rest):
                 uses = _both((yield self.computation(first)), (yield self.computation(rest)))
             case c.Lambda(variable, body):
@@ -116,7 +117,7 @@ class _Analysis:
                 self.known[variable] = body
                 uses = _many((yield self.computation(body)))
             case c.Apply():
-                uses = yield self.call(computation)
+                uses = yield from self.call(computation)
             case c.If(test, then, otherwise):
                 uses = _both((yield self.value(test)), (yield self.either([then, otherwise])))
             case c.Case(subject, branches):

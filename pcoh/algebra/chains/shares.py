@@ -1,6 +1,6 @@
 """Rational weights as integers over one denominator, so that adding them up takes no gcd.
 
->>> total, third = Shares(), Shares.of({"a": fmpq(1, 3), "b": fmpq(2, 3)})
+>>> total, third = Shares({}, 1), Shares.of({"a": fmpq(1, 3), "b": fmpq(2, 3)})
 >>> factor = total.admit(1, 2, third)
 >>> total.numerators |= {value: factor * n for value, n in third.numerators.items()}
 >>> total.weights()
@@ -31,21 +31,20 @@ class Shares:
 
     __slots__ = ("denominator", "numerators", "work")
 
-    def __init__(self) -> None:
-        self.numerators: dict[Any, int] = {}
-        self.denominator = 1
+    def __init__(self, numerators: dict[Any, int], denominator: int) -> None:
+        self.numerators = numerators
+        self.denominator = denominator
         self.work = 0
 
     @staticmethod
     def of(weights: Mapping[Any, Any]) -> "Shares":
         if any(weight.__class__ is not fmpq for weight in weights.values()):
             raise Declined
-        shares = Shares()
-        common = shares.denominator = lcm(*(int(weight.q) for weight in weights.values()))
-        shares.numerators = {value: int(weight.p) * (common // int(weight.q)) for value, weight in weights.items()}
-        if sum(shares.numerators.values()) > common:
+        common = lcm(*(int(weight.q) for weight in weights.values()))
+        numerators = {value: int(weight.p) * (common // int(weight.q)) for value, weight in weights.items()}
+        if sum(numerators.values()) > common:
             raise Declined
-        return shares
+        return Shares(numerators, common)
 
     def admit(self, numerator: int, denominator: int, other: "Shares") -> int:
         """Prepares for `other` times a fraction to be added. Gives what to multiply its numerators by."""
@@ -86,6 +85,4 @@ class Shares:
 
 
 def certain(value: Any) -> Shares:
-    shares = Shares()
-    shares.numerators[value] = 1
-    return shares
+    return Shares({value: 1}, 1)
