@@ -1,12 +1,32 @@
 """Systems x = f(x) of polynomial equations with non-negative coefficients."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from itertools import repeat
+from typing import Any, TypeAlias
 
 from pcoh.algebra.rational import Weight
 
 # A positive coefficient and the unknowns that it multiplies, with repeats.
 Monomial: TypeAlias = tuple[Weight, tuple[int, ...]]
+
+
+@dataclass(slots=True)
+class Dot(Sequence[Monomial]):
+    """The monomials weight·left·right of a long sum, as two lists, which take little time and memory."""
+
+    weight: Weight
+    lefts: list[int]
+    rights: list[int]
+
+    def __len__(self) -> int:
+        return len(self.lefts)
+
+    def __iter__(self) -> Iterator[Monomial]:
+        return zip(repeat(self.weight), zip(self.lefts, self.rights, strict=True))
+
+    def __getitem__(self, place: Any) -> Any:
+        return list(self)[place]
 
 
 @dataclass
@@ -16,10 +36,16 @@ class System:
     Each of `subprobabilities` is a group of unknowns that is known to sum to at most 1 in the least solution.
     """
 
-    equations: list[list[Monomial]] = field(default_factory=list)
+    equations: list[Sequence[Monomial]] = field(default_factory=list)
     subprobabilities: list[list[int]] = field(default_factory=list)
 
     def unknown(self, *monomials: Monomial) -> int:
         """A new unknown, equal to the sum of `monomials`."""
         self.equations.append(list(monomials))
         return len(self.equations) - 1
+
+    def add(self, unknown: int, monomials: Sequence[Monomial]) -> None:
+        if isinstance(terms := self.equations[unknown], list) and (terms or not isinstance(monomials, Dot)):
+            terms += monomials
+        else:
+            self.equations[unknown] = [*terms, *monomials] if terms else monomials

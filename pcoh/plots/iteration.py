@@ -55,7 +55,7 @@ def iteration(equations: Equations, steps: int | None = None) -> Picture:
 
 def _staircase(axes: Any, system: System, iterates: list[float], least: Number) -> None:
     x = fmpq_poly([0, 1])
-    monomials: list[Any] = system.equations[0]
+    monomials: list[Any] = [*system.equations[0]]
     f = sum((weight * x ** len(factors) for weight, factors in monomials), fmpq_poly())
     start = ends(least)[1]
     others = [root for root in sorted(roots((f - x).numer())) if root > 0][1:] if start < inf else []

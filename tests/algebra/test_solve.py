@@ -12,7 +12,7 @@ from pcoh.algebra.fixpoint.exact import contraction, is_least
 from pcoh.algebra.fixpoint.structure import evaluate, jacobian
 from pcoh.algebra.numbers import INFINITY, Bounds, enclosure, equal, overlap, to_json
 from pcoh.algebra.solve import enclosing_solution, least_solution
-from pcoh.algebra.system import System
+from pcoh.algebra.system import Dot, System
 
 HALF, THIRD, ONE = fmpq(1, 2), fmpq(1, 3), fmpq(1)
 GOLDEN = [(HALF, ()), (HALF, (0, 0, 0))]
@@ -143,3 +143,20 @@ def test_the_vector_that_proves_a_critical_solution_least():
 def test_a_long_sum_in_integers_is_the_plain_sum(monomials):
     values, terms = [THIRD, fmpq(5, 6), fmpq(7, 4)], [(fmpq(a, b), tuple(js)) for a, b, js in monomials]
     assert last([*([(x, ())] for x in values), terms]) == evaluate(terms, values, fmpq())
+
+
+@given(st.lists(st.sampled_from([THIRD, fmpq(5, 6), fmpq(7, 4), fmpq(1, 10**30)]), min_size=1, max_size=3))
+def test_sums_that_repeat_are_the_plain_sums(letters):
+    """The weight of each span of a periodic word, where a span is a letter or two spans."""
+    size, system, spans = 14, System(), {}
+    for width in range(1, size + 1):
+        for i in range(size + 1 - width):
+            spans[i, i + width] = system.unknown(*[(letters[i % len(letters)], ())] * (width == 1))
+            middles = range(i + 1, i + width)
+            if middles:
+                lefts, rights = [spans[i, k] for k in middles], [spans[k, i + width] for k in middles]
+                system.add(spans[i, i + width], Dot(letters[width % len(letters)], lefts, rights))
+    values = []
+    for terms in system.equations:
+        values.append(evaluate(terms, values, fmpq()))
+    assert least_solution(system, range(len(values)), 20) == values

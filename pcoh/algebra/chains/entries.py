@@ -1,13 +1,15 @@
 """The entries of a table while they are explored, and the equations of those that stay open."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 from pcoh.algebra.chains.counts import Counts
 from pcoh.algebra.chains.states import ONE, State
 from pcoh.algebra.collector import no_collection
 from pcoh.algebra.rational import Weight
-from pcoh.algebra.system import System
+from pcoh.algebra.system import Dot, System
+
+_SHORTEST_DOT = 8
 
 
 class Entry:
@@ -43,11 +45,17 @@ def write_equations(entries: list[Entry], system: System) -> dict[State, list[in
     chains = [_chain(entry, system) for entry in entries]
     finals = {e.states[0]: [own[final] for final in e.finals] for e, (own, _) in zip(entries, chains, strict=True)}
     for entry, (own, scales) in zip(entries, chains, strict=True):
-        sums = [system.equations[unknown] for unknown in own]
+        # For each weight and each state, the two unknowns of each product that leads there.
+        products: dict[int, tuple[Weight, dict[int, list[int]]]] = {}
         for source, callee, place, targets in entry.calls or ():
             scale, caller = scales[source], own[source]
+            factors = products.setdefault(id(scale), (scale, defaultdict(list)))[1]
             for target, final in zip(targets, finals[callee][place : place + len(targets)], strict=True):
-                sums[target].append((scale, (caller, final)))
+                factors[target] += caller, final
+        for scale, factors in products.values():
+            for target, flat in factors.items():
+                dot = Dot(scale, flat[::2], flat[1::2])
+                system.add(own[target], dot if len(flat) >= 2 * _SHORTEST_DOT else [*dot])
     return finals
 
 
@@ -78,5 +86,5 @@ def _chain(entry: Entry, system: System) -> tuple[list[int], list[Weight]]:
     for source, target, weight in edges:
         if target not in follows:
             scaled = weight if scales[source] is ONE else weight * scales[source]
-            system.equations[own[target]].append((scaled, (own[source],)))
+            system.add(own[target], [(scaled, (own[source],))])
     return own, scales

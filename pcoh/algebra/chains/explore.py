@@ -86,7 +86,7 @@ class Exploration:
             if owner not in cut:
                 cut[owner] = system.unknown()
                 pending += [(caller, (caller, cut[owner])) for caller in owner.callers]  # type: ignore[misc]
-            system.equations[cut[owner]].append((ONE, factors))
+            system.add(cut[owner], [(ONE, factors)])
         if stochastic:
             for callee in (self._root, *self._callees.values()):
                 ends = [*(self.outcomes.values() if callee is self._root else callee.returns)]

@@ -119,7 +119,7 @@ class _Expansion:
                 if any(isinstance(c, fmpq | RationalFunction) and sign(c) != 1 for c in weight(w).values()):
                     raise NoClosedForm("a weight has a power series that was not proved positive")
                 for m, scaled in self.pairs(weight(w), products[factors]).items():
-                    system.equations[products[i,][m]] += [(c, (j,)) for c, j in scaled]
+                    system.add(products[i,][m], [(c, (j,)) for c, j in scaled])
         values = least_solution(system, [products[unknown.number,][m] for m in wanted], Budget.digits)
         return dict(zip(wanted, values, strict=True))
 

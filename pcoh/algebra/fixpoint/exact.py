@@ -1,7 +1,6 @@
 """Exact least solutions: rationals, algebraic numbers and ∞, and rational functions where all cycles are linear."""
 
 from collections.abc import Iterable, Sequence
-from math import gcd
 from operator import itemgetter
 from typing import Any
 
@@ -25,6 +24,7 @@ from pcoh.algebra.fixpoint.structure import (
     localise,
     shrink,
 )
+from pcoh.algebra.fixpoint.sums import Fractions
 from pcoh.algebra.linear import Diverges, Unproved, solve_linear
 from pcoh.algebra.linear.work import ONE, ZERO, check_length
 from pcoh.algebra.rational import RationalFunction
@@ -38,8 +38,6 @@ MEMORY = 1 << 31
 GUESSING = 1_500_000
 # Once so many components have been out of reach, only rational values are looked for.
 SETBACKS = 4
-# A sum of at least so many terms is added up in integers, if its fractions are this short.
-LONG_SUM, SHORT_BITS = 6, 4096
 _WEIGHT = itemgetter(0)
 
 
@@ -52,7 +50,7 @@ def exact_values(equations: Equations, wanted: Iterable[int]) -> dict[int, Any]:
     values: dict[int, Any] = {}
     failed: set[int] = set()
     setbacks: set[Exhausted] = set()
-    fractions = _Fractions(values)
+    fractions = Fractions(values)
     bits = 0
     for steps, (block, cyclic) in enumerate(blocks(equations, wanted), 1):
         if not steps % 8192:
@@ -69,7 +67,7 @@ def exact_values(equations: Equations, wanted: Iterable[int]) -> dict[int, Any]:
                 values.update(solve_component(localise(block, values), ATTEMPTS if patient else ATTEMPTS[:1]))
             for i, terms in block.items():
                 if not cyclic:
-                    total = _sum_in_integers(terms, fractions) if len(terms) >= LONG_SUM else None
+                    total = fractions.total(i, terms)
                     values[i] = evaluate(terms, values, ZERO) if total is None else total
                 if not isinstance(values[i], Infinity):
                     check_length(2 * (length := values[i].height_bits()))
@@ -85,63 +83,6 @@ def exact_values(equations: Equations, wanted: Iterable[int]) -> dict[int, Any]:
             values.update(dict.fromkeys(block, NeedsCells("irrational or infinite numbers meet symbols")))
             failed.update(block)
     return values
-
-
-class _Fractions(dict[int, tuple[int, int]]):
-    """The numerator and denominator of each value, found when it is first asked for."""
-
-    def __init__(self, values: dict[int, Any]) -> None:
-        self.values_of = values
-
-    def __missing__(self, i: int) -> tuple[int, int]:
-        return self.setdefault(i, _fraction(self.values_of[i]))
-
-
-def _sum_in_integers(terms: Terms, fractions: _Fractions) -> fmpq | None:
-    """`evaluate` over a common denominator; None unless all the numbers are short rationals."""
-    sums: dict[int, int] = {}
-    # Terms mostly share one weight, which is then multiplied in last.
-    first = terms[0][0]
-    relative = {id(first): (1, 1)}
-    try:
-        above, below = _fraction(first)
-        if not above:
-            return None
-        for weight, factors in terms:
-            if weight is first and len(factors) == 2:
-                i, j = factors
-                top, bottom = fractions[i]
-                p, q = fractions[j]
-                top *= p
-                bottom *= q
-            else:
-                if id(weight) not in relative:
-                    p, q = _fraction(weight)
-                    relative[id(weight)] = p * below, q * above
-                top, bottom = relative[id(weight)]
-                for j in factors:
-                    p, q = fractions[j]
-                    top *= p
-                    bottom *= q
-            sums[bottom] = sums.get(bottom, 0) + top
-    except OverflowError:
-        return None
-    total, common = 0, max(sums)
-    for bottom, top in sums.items():
-        times, rest = divmod(common, bottom)
-        if rest:
-            both = gcd(bottom, rest)
-            total, times, common = total * (bottom // both), common // both, common * (bottom // both)
-            if common.bit_length() > 4 * SHORT_BITS:
-                return None
-        total += top * times
-    return fmpq(total * above, common * below)
-
-
-def _fraction(number: Any) -> tuple[int, int]:
-    if not isinstance(number, fmpq) or number.height_bits() > SHORT_BITS:
-        raise OverflowError
-    return int(number.p), int(number.q)
 
 
 def _inputs(block: Block, values: dict[int, Any]) -> Iterable[Any]:

@@ -7,6 +7,7 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from pcoh.algebra.components import components
+from pcoh.algebra.system import Dot
 
 Terms: TypeAlias = Sequence[tuple[Any, tuple[int, ...]]]
 Equations: TypeAlias = Sequence[Terms] | Mapping[int, Terms]
@@ -28,7 +29,11 @@ def blocks(equations: Equations, wanted: Iterable[int]) -> Iterator[tuple[Block,
         return [term for term in equations[i] if zeros.isdisjoint(term[1])] if zeros else equations[i]
 
     def needs(i: int) -> set[int]:
-        found = set(filterfalse(done.__contains__, chain.from_iterable(map(_FACTORS, equations[i]))))
+        terms = equations[i]
+        if terms.__class__ is Dot:
+            found = {j for side in (terms.lefts, terms.rights) if not done.issuperset(side) for j in side} - done
+        else:
+            found = set(filterfalse(done.__contains__, chain.from_iterable(map(_FACTORS, terms))))
         if i in found:
             looping.add(i)
         return found

@@ -151,7 +151,7 @@ class Ring:
 
     def define(self, unknowns: Series, series: Series) -> None:
         for monomial, value in series.items():
-            self.system.equations[unknowns[monomial].index].append(self._monomial(value))
+            self.system.add(unknowns[monomial].index, [self._monomial(value)])
 
     def solve(self, wanted: Sequence[Any]) -> list[Number]:
         """The values of some coefficients."""
@@ -195,7 +195,7 @@ class Ring:
             return value, ()
         if isinstance(value, Infinity):
             infinite = self.system.unknown((ONE, ()))
-            self.system.equations[infinite].append((ONE, (infinite,)))
+            self.system.add(infinite, [(ONE, (infinite,))])
             return ONE, (infinite,)
         self.reason = "the equations of a fixpoint have a coefficient that is not rational"
         bounds = at_least(value, self.reason)
