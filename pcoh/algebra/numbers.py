@@ -10,7 +10,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
@@ -196,11 +196,24 @@ def is_zero(number: Number) -> bool:
 
 
 def add(*numbers: Number) -> Number:
+    if _are_rational(numbers):
+        return reduce(operator.add, numbers, fmpq())
     return _apply(operator.add, [n for n in numbers if not is_zero(n)] or [fmpq()])
 
 
 def multiply(*numbers: Number) -> Number:
     return fmpq() if any(map(is_zero, numbers)) else _apply(operator.mul, numbers or [fmpq(1)])
+
+
+def dot(factors: Sequence[Any], numbers: Collection[Number]) -> Number:
+    """The sum of the numbers, each times its factor, which is an integer or a rational."""
+    if _are_rational(numbers):
+        return sum(map(operator.mul, numbers, factors), fmpq())
+    return add(*map(multiply, map(fmpq, factors), numbers))
+
+
+def _are_rational(numbers: Collection[Number]) -> bool:
+    return set(map(type, numbers)) <= {fmpq}
 
 
 def subtract(a: Number, b: Number) -> Number:

@@ -100,7 +100,8 @@ class GroundResult(Result):
         if self._subject.type not in (NAT, REAL, F(NAT), F(REAL)):
             raise PcohError(f"only a number has a {name}, and this is a {self.type}", self.program.span)
         self._divisor(name)
-        return self._rounded(self._meaning.mean() if name == "mean" else self._meaning.variance())
+        found = self._rounded(self._meaning.mean() if name == "mean" else self._meaning.variance())
+        return not_negative(found) if self._subject.type in (NAT, F(NAT)) else found
 
     @cached_property
     def _generating_function(self) -> Number | None:

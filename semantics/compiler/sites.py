@@ -7,6 +7,7 @@ from pcoh.algebra.components import components
 from pcoh.semantics.compiler import flat as f
 from pcoh.semantics.compiler.core import Variable
 from pcoh.semantics.compiler.liveness import Liveness
+from pcoh.semantics.compiler.sums import Parameter, accumulators, carries
 from pcoh.semantics.syntax.terms import node
 from pcoh.semantics.syntax.types import NAT
 
@@ -95,17 +96,10 @@ class Sites:
         """Whether a site only adds the nat that it receives to a result that does not depend on it."""
         if not site.start or site.then or len(site.block.statements) - site.start > _LONGEST_ADDITIVE:
             return False
-        carrier, spent = site.variables[-1], set[Variable]()
-        for statement in site.block.statements[site.start :]:
-            if statement in self.liveness.dead:
-                continue
-            step, reads = statement.step, self.liveness.reads(statement.step)
-            if reads & spent:
-                return False
-            if carrier in reads:
-                adds = isinstance(step, f.Operation) and step.name in ("add", "succ") and step.type == NAT
-                if not adds or f.operands(step).count(carrier) > 1:
-                    return False
-                spent.add(carrier)
-                carrier = statement.variable
-        return isinstance(site.block.tail, f.Return) and site.block.tail.value is carrier and bool(spent)
+        received, tail = site.variables[-1], site.block.tail
+        adds = isinstance(tail, f.Return) and tail.value is not received
+        return adds and received.type == NAT and carries(site.block, site.start, received, self.liveness)
+
+    @cached_property
+    def accumulators(self) -> set[Parameter]:
+        return accumulators(self.liveness)

@@ -14,6 +14,7 @@ from pcoh.algebra.numbers import (
     Number,
     add,
     divide,
+    dot,
     enclosure,
     multiply,
     not_negative,
@@ -69,7 +70,7 @@ class Ground:
     def moment(self, order: int) -> Number:
         """Σ nᵒʳᵈᵉʳ·⟦M⟧ₙ, for a result that is a number."""
         found = self.distribution
-        listed = add(*(multiply(fmpq(n) ** order, weight) for n, weight in found.outcomes.items()))
+        listed = dot([n**order for n in found.outcomes], found.outcomes.values())
         if found.complete:
             return listed
         # However little weight is not listed, it may lie anywhere.

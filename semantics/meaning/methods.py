@@ -23,7 +23,7 @@ from pcoh.semantics.syntax.types import NAT
 from pcoh.semantics.unbounded.flow import Flow
 
 if TYPE_CHECKING:
-    from pcoh.semantics.unbounded.counting import Counting
+    from pcoh.semantics.unbounded.counted import Counted, Listed
     from pcoh.semantics.unbounded.grammar import Node
     from pcoh.semantics.unbounded.search import Search
     from pcoh.semantics.unbounded.tally import Tally
@@ -81,21 +81,22 @@ def _exactly(program: c.Core, machine: Machine, budget: Budget, explains: bool) 
     stochastic = is_stochastic(program)
     table, symbolic = machine.table(machine.start()), _Symbolic(program, machine, budget)
     tallying = _Tallying(table, symbolic)
-    states, reason, summarised = min(_FIRST_TURN, budget.states), "", None
+    states, reason = min(_FIRST_TURN, budget.states), ""
+    summarised: Listed | None = None
     while True:
         try:
             share = states // _SMALL_SHARE if tallying.tally else min(states, budget.states - symbolic.borrowed)
-            if not reason and table.explore(share, counts=not tallying.is_new):
+            if not reason and table.explore(share, counts=tallying.stopped or bool(tallying.tally)):
                 return Ground(by_point(table.solve(budget.digits, stochastic)))
         except NoClosedForm:
             raise
         except Exhausted as stop:
             reason = str(stop)
-        if table.counting and not tallying.stopped:
-            if counting := tallying.turn(states):
-                from pcoh.semantics.unbounded.counted import Counted
-
-                return Counted(replace(counting, stochastic=stochastic), budget, explains)
+        if tallying.is_due:
+            if counted := tallying.turn(states, stochastic, explains):
+                if not counted.is_bulky():
+                    return counted
+                summarised = counted
             if tallying.stopped:
                 continue
         if not summarised and (root := symbolic.turn(states, table.recursive, bool(tallying.tally))):
@@ -113,40 +114,47 @@ def _exactly(program: c.Core, machine: Machine, budget: Budget, explains: bool) 
 
 
 class _Tallying:
-    """The turns of the tally, which takes over from a plain table that is counting."""
+    """The turns of the tally, which takes over from a plain table that is counting, or that has an accumulator."""
 
     def __init__(self, table: Table, symbolic: "_Symbolic") -> None:
         self.table = table
         self.symbolic = symbolic
-        self.stopped = symbolic.machine.main.result != NAT
+        self.machine = symbolic.machine
+        self.stopped = self.machine.main.result != NAT
         self.tally: Tally | None = None
 
     @property
-    def is_new(self) -> bool:
-        return not self.stopped and not self.tally
+    def is_due(self) -> bool:
+        return not self.stopped and bool(self.table.counting or self.accumulates)
 
-    def turn(self, states: int) -> "Counting | None":
+    @cached_property
+    def accumulates(self) -> bool:
+        sites = self.machine.sites
+        return any(not sites.is_deterministic(procedure) for procedure, _ in sites.accumulators)
+
+    def turn(self, states: int, stochastic: bool, explains: bool) -> "Counted | None":
+        from pcoh.semantics.unbounded.counted import Counted
         from pcoh.semantics.unbounded.tally import Tally
 
-        tally = self.tally = self.tally or Tally(self.symbolic.machine)
-        most = self.symbolic.budget.states // 2
+        budget, tally = self.symbolic.budget, self.tally or Tally(self.machine)
+        most, self.tally, self.stopped = budget.states // 2, None, True
         try:
             counting = tally.explore(min(2 * states, most))
             if not counting and not self._grows():
                 counting = tally.explore(min(_BOUNDED_TURNS * states, most))
-            if counting and counting.degree() == math.inf:
-                return counting
-            self.stopped = bool(counting) or tally.work > most or states > most
         except (Exhausted, PcohError):
             # The tally runs the rest of a sum even if the call before it never returns, so an error may not be real.
-            self.stopped = True
-        self.tally = None if self.stopped else tally
-        return None
+            return None
+        if not counting and max(tally.work, states) <= most:
+            self.tally, self.stopped = tally, False
+        # A count that turns out to be bounded is no reason to leave the table.
+        if not counting or (self.table.counting and counting.degree() < math.inf):
+            return None
+        return Counted(replace(counting, stochastic=stochastic), budget, explains)
 
     def _grows(self) -> bool:
         """Whether the arguments of the counting call may grow, so that the symbolic search may be needed."""
-        assert self.table.counting
-        site = self.symbolic.machine.site_of.get(self.table.counting[0])
+        site = self.machine.site_of.get(self.table.counting[0]) if self.table.counting else None
         return site is None or any(self.symbolic.flow.slots[variable].growing for variable in site.variables)
 
 

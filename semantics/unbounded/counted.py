@@ -23,6 +23,7 @@ FIRST_TERMS = 10
 # How much work, in terms of equations, the search for the first few outcomes may take.
 _FIRST_WORK = 200_000
 _FIRST_TERM_WORK = 100
+_BULK = 5_000_000
 _UNLISTED = "only the first outcomes are listed; ask for any other with --at"
 
 
@@ -42,6 +43,10 @@ class Listed(Ground, ABC):
     @abstractmethod
     def weight(self, point: Point) -> Number:
         """That of a point which is not listed. Raises Exhausted."""
+
+    @abstractmethod
+    def is_bulky(self) -> bool:
+        """Whether it has finitely many outcomes, but so many that a plain table may list them better."""
 
     @cached_property
     def distribution(self) -> Distribution:
@@ -97,6 +102,9 @@ class Counted(Listed):
                 if span * (self.counting.size + _FIRST_TERM_WORK) > _FIRST_WORK:
                     break
         return dict(islice(found.items(), FIRST_TERMS)), False
+
+    def is_bulky(self) -> bool:
+        return _BULK < self.counting.degree() * self.counting.size < math.inf
 
     def weight(self, point: Point) -> Number:
         assert isinstance(point, int)

@@ -28,7 +28,6 @@ from pcoh.trampoline import Recursion, each, run
 _FIRST_RULES = 5_000
 # A rule, or a state with draws, costs several plain states.
 _LISTING_SHARE = 8
-_BULK = 5_000_000
 _LARGEST_FIRST = 64
 
 
@@ -87,10 +86,8 @@ class Unbounded(Listed):
         return Listing(self._search.machine, self._grammar, self._results)
 
     def is_bulky(self) -> bool:
-        """Whether it has finitely many outcomes, but so many that a plain table may list them better."""
         if self._counted:
-            counting = self._counted.counting
-            return counting.degree() < math.inf and counting.degree() * counting.size > _BULK
+            return self._counted.is_bulky()
         try:
             if self._listing.finite:
                 self._listing.rules(math.inf, _FIRST_RULES + len(self._results))

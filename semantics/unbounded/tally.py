@@ -1,7 +1,8 @@
 """The equations of a result that is only added up, such as a running time, straight from the plain machine.
 
 A state's unknown is the generating function of its result. That of a call whose value is only added to the rest is the
-product of those of the call and of the rest, so no state holds a count. Any other call must have rational weights.
+product of those of the call and of the rest, and what an accumulator holds is a power of z, so no state holds a
+count. Any other call must have rational weights.
 """
 
 from collections.abc import Iterable
@@ -48,6 +49,8 @@ class Tally:
     """A node is a sum of nodes with weights, or else a power of z times a product of nodes."""
 
     def __init__(self, machine: Machine) -> None:
+        # For each head, the places of its accumulators in a state.
+        self._places: dict[object, list[int]] = {}
         self._machine, self._before = machine, machine.work
         self._nodes = _Nodes()
         self._root = self._nodes[machine.start()]
@@ -87,6 +90,9 @@ class Tally:
                 self._products[node] = state[1], ()
                 return
             if head is not CALL:
+                if self._machine.sites.accumulators and (emptied := self._emptied(state)):
+                    self._products[node] = emptied[0], (nodes[emptied[1]],)
+                    return
                 moves = head(state)
                 self._work += len(moves)
                 if len(moves) != 1 or moves[0][1] is not ONE:
@@ -108,6 +114,17 @@ class Tally:
                 self._products[node] = 0, (nodes[state],)
                 return
             nodes[state], nodes.states[node] = node, state
+
+    def _emptied(self, state: State) -> tuple[int, State] | None:
+        """What the accumulators of a state hold, if anything, and the state with 0 in them."""
+        if (places := self._places.get(state[0])) is None:
+            places = self._places[state[0]] = []
+            if (site := self._machine.site_of.get(state[0])) and site.is_entry:
+                sums = self._machine.sites.accumulators
+                places += (place for place, x in enumerate(site.variables, 1) if (site.procedure, x) in sums)
+        if not (held := sum(map(state.__getitem__, places))):
+            return None
+        return held, tuple([0 if place in places else value for place, value in enumerate(state)])
 
     def _resume(self, continuation: State, weights: dict[Any, Weight]) -> Row:
         self._work += len(weights)

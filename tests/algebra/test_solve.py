@@ -160,3 +160,16 @@ def test_sums_that_repeat_are_the_plain_sums(letters):
     for terms in system.equations:
         values.append(evaluate(terms, values, fmpq()))
     assert least_solution(system, range(len(values)), 20) == values
+
+
+@given(st.data(), st.sampled_from([fmpq(1, 3), fmpq(1, 2), fmpq(2, 3), fmpq(1, 10**30)]))
+def test_one_unknown_of_a_chain_is_that_of_the_whole_solution(data, weight):
+    size = data.draw(st.integers(2, 9))
+    others = data.draw(st.lists(st.integers(0, size - 1), min_size=size, max_size=size))
+    system = System(
+        [[(weight, ((i + 1) % size,)), (HALF, (j,)), *[(THIRD, ())] * (i % 2)] for i, j in enumerate(others)]
+    )
+    wanted, whole = data.draw(st.integers(0, size - 1)), least_solution(system, range(size), 20)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pcoh.algebra.fixpoint.exact.LARGE_CHAIN", 0)
+        assert least_solution(system, [wanted], 20) == [whole[wanted]]

@@ -76,3 +76,8 @@ def test_a_parameter_called_z_is_not_taken_for_the_variable_of_a_generating_func
     assert pcoh.denote("param p\ncoin(p)").generating_function == p + (1 - p) * z
     assert pcoh.denote("param z\ncoin(z)").generating_function is None
     assert pcoh.denote(r"\x: bool. if x then 0 else 1")({True: z, False: 1 - z}).generating_function is None
+
+
+def test_the_mean_of_a_nat_is_not_negative_even_if_no_outcome_is_found():
+    text = "def f n m = if n = 1000 then m else f (n + coin) (m * 2 + coin)\ndef main = f 0 0"
+    assert pcoh.denote(text, language="cbv", budget=500).mean.lower == 0

@@ -16,6 +16,7 @@ from pcoh.algebra.rational import Weight
 
 # A call that has returned takes about a quarter of the time and memory of a state.
 _CALL = STATE // 4
+_LONGEST_TURN = 100_000 * STATE
 _OVERDRAFT = 4096 * STATE
 _DEEPEST = 32
 _KEPT_EVERY = 16
@@ -115,7 +116,7 @@ class Run:
         """Goes on for about so much more work, and says whether the run is over."""
         waiting, suspended = self._waiting, self.suspended
         # The longer the run, the more rarely it is made to begin its calls again.
-        work = self._left = max(work, self.work // 8)
+        work = self._left = max(work, min(self.work, _LONGEST_TURN))
         try:
             while waiting and self._left > 0:
                 before, state = self._left, next(reversed(waiting))

@@ -62,12 +62,11 @@ class Table:
         self._open: list[Entry] = []
         # The states of finished entries: one that is met again gets an entry, lest many entries repeat one chain.
         self._met: set[State] = set()
-        # The call that is being run, for the entry on top of the stack.
+        # The call that is being run, for the entry on top of the stack or as the start.
         self._run: Run | None = None
         # A call that was met on a cycle of calls, with its value to be added to. Its values are unlikely to end.
         self.counting: State | None = None
-        if start not in self._memo:
-            self._begin(start)
+        self._begun = start in self._memo
 
     @property
     def work(self) -> int:
@@ -88,10 +87,14 @@ class Table:
         Unless it `counts`, it also stops once there is a `counting` call.
         """
         with no_collection():
-            while self._stack or self._woken:
+            while self._stack or self._woken or not self._begun:
                 if self.work > states or (self.counting and not counts):
                     return False
-                self._advance(self._work + _CHECK_EVERY)
+                if self._begun:
+                    self._advance(self._work + _CHECK_EVERY)
+                else:
+                    self._evaluate(self.start)
+                    self._begun = self._run is None
                 progress.get()("exploring states", self.work)
         for entry in self._open:
             # Without these cycles, the table is freed as soon as it is dropped.

@@ -1,6 +1,8 @@
 """Exact least solutions: rationals, algebraic numbers and ∞, and rational functions where all cycles are linear."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 from operator import itemgetter
 from typing import Any
 
@@ -15,7 +17,6 @@ from pcoh.algebra.fixpoint.lumping import lump
 from pcoh.algebra.fixpoint.newton import diverges, newton
 from pcoh.algebra.fixpoint.structure import (
     Block,
-    Equations,
     Terms,
     blocks,
     evaluate,
@@ -25,9 +26,9 @@ from pcoh.algebra.fixpoint.structure import (
     shrink,
 )
 from pcoh.algebra.fixpoint.sums import Fractions
-from pcoh.algebra.linear import Diverges, Unproved, solve_linear
+from pcoh.algebra.linear import Diverges, Unproved, absorb, solve_linear
 from pcoh.algebra.linear.work import ONE, ZERO, check_length
-from pcoh.algebra.rational import RationalFunction
+from pcoh.algebra.rational import RationalFunction, Weight
 
 # The working precisions at which a solution is guessed, each with the degree that is looked for.
 ATTEMPTS = ((128, 1), (384, 4), (1024, 8), (3072, 16), (6144, 32))
@@ -38,6 +39,8 @@ MEMORY = 1 << 31
 GUESSING = 1_500_000
 # Once so many components have been out of reach, only rational values are looked for.
 SETBACKS = 4
+# From so many unknowns on, a linear component of which one is used is solved for that one alone.
+LARGE_CHAIN = 200
 _WEIGHT = itemgetter(0)
 
 
@@ -45,8 +48,9 @@ class NeedsCells(Exhausted):
     """The value is not a rational function of the symbols that can be found for all their values at once."""
 
 
-def exact_values(equations: Equations, wanted: Iterable[int]) -> dict[int, Any]:
-    """The value of each unknown that `wanted` needs, or the `Exhausted` that put it out of reach."""
+def exact_values(equations: Sequence[Terms], wanted: Sequence[int]) -> dict[int, Any]:
+    """The value of each `wanted` unknown and of most that they need, or the `Exhausted` that put it out of reach."""
+    uses = cache(lambda: Counter(wanted) + _uses(equations))
     values: dict[int, Any] = {}
     failed: set[int] = set()
     setbacks: set[Exhausted] = set()
@@ -64,12 +68,15 @@ def exact_values(equations: Equations, wanted: Iterable[int]) -> dict[int, Any]:
             if not patient and Algebraic in map(type, _inputs(block, values)):
                 raise Exhausted("too many algebraic numbers were out of reach")
             if cyclic:
-                values.update(solve_component(localise(block, values), ATTEMPTS if patient else ATTEMPTS[:1]))
+                local, attempts = localise(block, values), ATTEMPTS if patient else ATTEMPTS[:1]
+                inner = _uses(block.values()) if len(block) >= LARGE_CHAIN and _is_chain(local) else {}
+                entries = [i for i in inner if i in block and uses()[i] > inner[i]]
+                values.update(_from(entries[0], local) if len(entries) == 1 else solve_component(local, attempts))
             for i, terms in block.items():
                 if not cyclic:
                     total = fractions.total(i, terms)
                     values[i] = evaluate(terms, values, ZERO) if total is None else total
-                if not isinstance(values[i], Infinity):
+                if i in values and not isinstance(values[i], Infinity):
                     check_length(2 * (length := values[i].height_bits()))
                     bits += length
         except Exhausted as stop:
@@ -83,6 +90,25 @@ def exact_values(equations: Equations, wanted: Iterable[int]) -> dict[int, Any]:
             values.update(dict.fromkeys(block, NeedsCells("irrational or infinite numbers meet symbols")))
             failed.update(block)
     return values
+
+
+def _uses(equations: Iterable[Terms]) -> Counter[int]:
+    return Counter([j for terms in equations for _, factors in terms for j in factors])
+
+
+def _is_chain(block: Block) -> bool:
+    return is_linear(block) and all(isinstance(weight, Weight) for terms in block.values() for weight, _ in terms)
+
+
+def _from(entry: int, block: Block) -> dict[int, Any]:
+    """One unknown of a linear component, as the weight of the paths from it. The others may be far longer in all."""
+    places = {i: place for place, i in enumerate(dict.fromkeys((entry, *block)))}
+    edges = [(places[i], places[js[0]] if js else len(block), w) for i in places for w, js in block[i]]
+    sources, targets, weights = zip(*edges, strict=True)
+    try:
+        return {entry: absorb(len(block) + 1, sources, targets, weights, [len(block)])[0]}
+    except Diverges:
+        return {entry: INFINITY}
 
 
 def _inputs(block: Block, values: dict[int, Any]) -> Iterable[Any]:

@@ -1,5 +1,7 @@
 """The equations of a sum, straight from the plain machine, against the symbolic search."""
 
+from math import comb
+
 import pytest
 from flint import fmpq
 from hypothesis import assume, given, settings
@@ -7,6 +9,9 @@ from hypothesis import strategies as st
 
 from pcoh.algebra.numbers import INFINITY, overlap
 from pcoh.errors import PcohError
+from pcoh.semantics.compiler.flatten import flatten
+from pcoh.semantics.compiler.lower import lower
+from pcoh.semantics.compiler.sites import Sites
 from pcoh.semantics.unbounded.counted import Counted
 from tests.semantics.unbounded.programs import meaning, symbolic, typed
 
@@ -56,3 +61,35 @@ def test_what_follows_a_call_that_never_returns_does_not_count(rest):
 def test_an_error_in_a_counted_loop_is_reported():
     with pytest.raises(PcohError, match="between 0 and 1"):
         meaning("def f m = let n = m in if flip then 1 + f n else 1 + f (n + 1 - coin((n + 1) / 300))\ndef main = f 0")
+
+
+STEPS = ["t + 1", "t + coin", "(if flip then t + 2 else t)", "succ t", "t", "t + i", "i + (1 + t)"]
+NOT_SUMS = ["t + t", "1", "t - 1", "(if t = 3 then 0 else t + 1)", "(ifz i then 0 else t + 1)", "(t + 1) % 4"]
+
+
+def accumulating(one, other, result):
+    return f"""def f i t = if i = 0 then {result} else if flip then f (rand 3) ({one}) else f ((i + 1) % 3) ({other})
+    def main = f 1 2"""
+
+
+@settings(max_examples=25)
+@given(st.sampled_from(STEPS[:3]), st.sampled_from(STEPS), st.sampled_from(["t", "t + coin", "(assume flip; t)"]))
+def test_an_accumulator_is_tallied(one, other, result):
+    text = accumulating(one, other, result)
+    found, expected = meaning(text, "cbv"), symbolic(typed(text, "cbv"), 50_000)
+    assert isinstance(found, Counted)
+    assert (found.mass, found.moment(2)) == (expected.mass, expected.moment(2))
+    assert all(found.at(n) == expected.at(n) for n in range(6))
+
+
+@pytest.mark.parametrize(
+    ("step", "result"), [*((step, "t") for step in NOT_SUMS), ("t + 1", "0"), ("t + 1", "t + t"), ("t + 1", "t * i")]
+)
+def test_what_is_not_only_added_is_no_accumulator(step, result):
+    main = flatten(lower(typed(accumulating(step, "t + 1", result), "cbv")))
+    assert not Sites(main).accumulators
+
+
+def test_a_bounded_accumulator():
+    found = meaning("def t n a = ifz n then a else t (n - 1) (a + coin)\ndef main = t 200 0", "cbv", states=5000)
+    assert found.distribution.outcomes == {k: fmpq(comb(200, k), 2**200) for k in range(201)}
