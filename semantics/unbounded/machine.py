@@ -36,7 +36,7 @@ from pcoh.trampoline import Recursion, run
 
 # Symbolic values are walked by recursion, and one that keeps growing shows that the search will not close.
 LARGEST_OPEN = 80
-LARGE_CONSTANT = 16
+LARGE_CONSTANT = 4
 _COMPARISONS = frozenset({*TESTS, "monus", "min", "max"})
 
 

@@ -272,3 +272,9 @@ def test_the_mean_of_a_cut_distribution_has_no_upper_bound():
 def test_bounds_cannot_depend_on_a_parameter():
     with pytest.raises(PcohError, match="--set"):
         meaning("param p\ndef g = if flip(p) then 0 else succ g\ndef main = g * g", states=3000)
+
+
+def test_the_chance_that_a_ring_is_stable_within_ten_rounds():
+    ring = (Path(__file__).parents[3] / "benchmarks/workloads/herman.ppcf").read_text().replace("size = 9", "size = 7")
+    rounds, within = meaning(ring), meaning(ring.replace("main = rounds 0", "main = rounds 0 <= 10"), states=100_000)
+    assert within.at(True) == sum(map(rounds.at, range(11)))
