@@ -12,7 +12,7 @@ from flint import fmpq
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.chains.runs import Run
-from pcoh.algebra.chains.shares import Declined, Shares
+from pcoh.algebra.chains.shares import Overdrawn, Shares
 from pcoh.algebra.chains.states import CALL, ONE, RETURN, Moves, State
 from pcoh.algebra.chains.table import Memo, Table
 from pcoh.algebra.rational import Weight, sign
@@ -171,11 +171,13 @@ class Machine:
                 raise PcohError(f"a score must not be negative, and this one is {values[0]}", effect.span)
         raise PcohError(f"a function that uses `{effect.name}` can only be applied to arguments", effect.span)
 
-    def draw(self, effect: f.Effect, *values: Any) -> Shares:
-        moves = self.perform(effect, (RETURN,), *values)
-        if moves and moves[0][0][0] is not RETURN:
-            raise Declined
-        return Shares.of({state[1]: weight for state, weight in moves})
+    def draw(self, effect: f.Effect, argument: Any, most: int) -> Shares:
+        """What `flip` or `rand` gives a routine, if that is no more than the `most` values."""
+        if effect.name == "flip":
+            return Shares.of({state[1]: weight for state, weight in self.perform(effect, (RETURN,), argument)})
+        if argument > most:
+            raise Overdrawn
+        return Shares(dict.fromkeys(range(argument), 1), argument or 1)
 
     def build(self, parts: tuple[Any, ...]) -> Cell:
         # Python calls 1, True and the rational 1 equal, so the key has the classes too.

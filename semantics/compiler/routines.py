@@ -4,9 +4,10 @@ One that draws is written in stages. A stage is a site after a draw, with the we
 lead to it come before it, so runs merge just as they do in a table.
 """
 
+from contextlib import suppress
 from itertools import chain
 
-from pcoh.algebra.chains.shares import Declined, certain
+from pcoh.algebra.chains.shares import Declined, Overdrawn, certain
 from pcoh.semantics.compiler import flat as f
 from pcoh.semantics.compiler.core import Constant, Variable
 from pcoh.semantics.compiler.sites import Site
@@ -16,6 +17,7 @@ from pcoh.semantics.compiler.writer import Linker, Source, Writer
 _LARGEST = 400
 _DEEPEST = 60
 _LONGEST_FUSED = 12
+_WIDEST_CONSTANT = 1024
 _CERTAIN = certain(())
 
 
@@ -101,7 +103,7 @@ class _Drawing(_Deterministic):
                 self.line(f"d{i} = s{i}.denominator")
             with self.under(f"for {self.key(stage)}, w in n{i}.items()"):
                 self.block(stage.block, stage.start, stage.then)
-        self.lines[first:first] = [f" s{i} = Shares(n{i}, d{i})" for i in sorted(self.shared)]
+        self.lines[first:first] = [f" s{i} = Shares(n{i}, d{i}, run.most)" for i in sorted(self.shared)]
         self.lines[1:1] = [f" n{i} = {{}}; d{i} = t = 1" for i in self.stages.values()]
         self.line(f"return s0.finished(t{''.join(f' + s{i}.work' for i in sorted(self.shared) if i)})")
 
@@ -152,8 +154,9 @@ class _Drawing(_Deterministic):
         if step.name not in ("flip", "rand"):
             raise Declined
         if isinstance(argument := step.arguments[0], Constant) and is_safe(step.name, step.arguments):
-            return self.constant(self.linker.draw(step, argument.value))
-        self.line(f"v = draw({self.constant(step)}, {self.name(argument)})")
+            with suppress(Overdrawn):
+                return self.constant(self.linker.draw(step, argument.value, _WIDEST_CONSTANT))
+        self.line(f"v = draw({self.constant(step)}, {self.name(argument)}, run.most)")
         return "v"
 
     def call(self, step: f.Jump | f.Enter, then: Site | None) -> None:

@@ -77,6 +77,8 @@ class Draws(NamedTuple):
 
 
 class WeightedSampler(Sampler):
+    shares = False
+
     def __init__(self, program: TypedProgram, seed: int = 0, steps: int | None = None) -> None:
         super().__init__(program, seed, steps)
         self.generator = np.random.default_rng([abs(seed), seed < 0])

@@ -65,6 +65,10 @@ class Store:
         self.formulas: dict[Node, tuple[Label, tuple[Node, ...]]] = {}  # how to write each symbolic constant
         self._nodes: dict[tuple[Any, ...], Node] = {}
 
+    def forget(self) -> None:
+        """Frees the terms that are not in use. Those that are built from now on may be second copies."""
+        self._nodes.clear()
+
     def constant(self, value: Any, type: Type = REAL) -> Node:
         """`type` is only read for a value that is not exact."""
         kind = value.__class__

@@ -61,7 +61,8 @@ class Tally:
         self._tabled: Memo = {}
         # What is finding the weights of a call.
         self._solver: Run | Table | None = None
-        self._work = 0
+        # The work so far, and the most that is left of this turn.
+        self._work = self._most = 0
 
     @property
     def work(self) -> int:
@@ -72,6 +73,7 @@ class Tally:
         """The equations, or None if the work passes `states` first. It can be resumed, unless it raises Exhausted."""
         waiting, sums, products = self._nodes.states, self._sums, self._products
         while self.work <= states:
+            self._most = (states - self.work) * STATE
             until = self._work + _CHECK_EVERY * STATE
             while self._work < until:
                 if (node := len(sums) + len(products)) == len(waiting):
@@ -138,7 +140,7 @@ class Tally:
         solver = self._solver or (Run(callee) if can_run(callee) else Table(callee, self._tabled))
         before = solver.work
         if isinstance(solver, Run):
-            over = solver.advance(_CHECK_EVERY * STATE)
+            over = solver.advance(_CHECK_EVERY * STATE, self._most)
             self._work += solver.work - before
             weights = solver.weights
         else:

@@ -10,13 +10,14 @@ again when the calls that they wait for have results.
 
 from typing import Any
 
-from pcoh.algebra.chains.shares import Declined, Shares, certain
+from pcoh.algebra.chains.shares import Declined, Overdrawn, Shares, certain
 from pcoh.algebra.chains.states import BITS, ONE, RETURN, STATE, State, length
 from pcoh.algebra.rational import Weight
 
 # A call that has returned takes about a quarter of the time and memory of a state.
 _CALL = STATE // 4
-_LONGEST_TURN = 100_000 * STATE
+# No sum can be stopped half way, so a longer one than this is left to the table.
+_MOST_MOVES = 1 << 21
 _OVERDRAFT = 4096 * STATE
 _DEEPEST = 32
 _KEPT_EVERY = 16
@@ -36,23 +37,10 @@ def can_run(state: State) -> bool:
 class Run:
     """Once it is over, `weights` is None if the call has to be left to the table."""
 
-    __slots__ = (
-        "_drawing",
-        "_left",
-        "_never",
-        "_results",
-        "_room",
-        "_waiting",
-        "start",
-        "suspended",
-        "weights",
-        "work",
-    )
-
     def __init__(self, start: State) -> None:
         self.start = start
         self.weights: dict[Any, Weight] | None = None
-        self.work = self._left = 0
+        self.work = self.most = self._left = 0
         self._room = _DEEPEST
         # The calls that have just given up, the innermost first.
         self.suspended: list[State] = []
@@ -112,11 +100,12 @@ class Run:
             result = self.shares(state) if head.draws else self.call(state)
         return certain(result) if draws and not head.draws and result is not None else result
 
-    def advance(self, work: int) -> bool:
-        """Goes on for about so much more work, and says whether the run is over."""
+    def advance(self, work: int, most: int) -> bool:
+        """Goes on for about so much more work, but not much beyond the `most`, and says whether the run is over."""
+        self.most = min(max(work, most), _MOST_MOVES)
         waiting, suspended = self._waiting, self.suspended
         # The longer the run, the more rarely it is made to begin its calls again.
-        work = self._left = max(work, min(self.work, _LONGEST_TURN))
+        work = self._left = max(work, min(self.work, self.most))
         try:
             while waiting and self._left > 0:
                 before, state = self._left, next(reversed(waiting))
@@ -128,10 +117,13 @@ class Run:
                 # One call and its result stand for all that were made with it.
                 last = next(reversed(result.numerators), None) if result.__class__ is Shares else result
                 self._left -= (1 + before - self._left) * length((*state, last)) // (BITS * _CALL)
-        except Declined:
-            for state in waiting:
-                state[0].routine = decline
-            return True
+        except (Declined, Overdrawn) as stop:
+            if isinstance(stop, Declined) or self.most == _MOST_MOVES:
+                for state in (*waiting, *self._drawing):
+                    state[0].routine = decline
+                return True
+            self._left, self._room = self._left - self.most, _DEEPEST
+            self._drawing.clear()
         self.work += work - self._left
         if not waiting:
             self.weights = {} if result is None else result.weights() if self.start[0].draws else {result: ONE}

@@ -1,6 +1,6 @@
 """Rational weights as integers over one denominator, so that adding them up takes no gcd.
 
->>> total, third = Shares({}, 1), Shares.of({"a": fmpq(1, 3), "b": fmpq(2, 3)})
+>>> total, third = Shares({}, 1, most=10), Shares.of({"a": fmpq(1, 3), "b": fmpq(2, 3)})
 >>> factor = total.admit(1, 2, third)
 >>> total.numerators |= {value: factor * n for value, n in third.numerators.items()}
 >>> total.weights()
@@ -16,8 +16,7 @@ from flint import fmpq
 from pcoh.algebra.chains.states import BITS, ONE
 from pcoh.algebra.rational import Weight
 
-# Past these a table does better, and it can be stopped half way.
-_MOST_MOVES = 1 << 21
+# Past this a table does better.
 _LARGEST = 1 << 4096
 _SHORT = 1 << 29
 
@@ -26,12 +25,20 @@ class Declined(Exception):
     """A call has to be left to the table."""
 
 
+class Overdrawn(Exception):
+    """A sum would take more moves than it may."""
+
+
 class Shares:
-    """The weights sum to at most 1, so no numerator is longer than the denominator. `work` counts moves."""
+    """The weights sum to at most 1, so no numerator is longer than the denominator.
 
-    __slots__ = ("denominator", "numerators", "work")
+    `work` counts the moves that are added, up to `most`.
+    """
 
-    def __init__(self, numerators: dict[Any, int], denominator: int) -> None:
+    __slots__ = ("denominator", "most", "numerators", "work")
+
+    def __init__(self, numerators: dict[Any, int], denominator: int, most: int = 0) -> None:
+        self.most = most
         self.numerators = numerators
         self.denominator = denominator
         self.work = 0
@@ -50,7 +57,9 @@ class Shares:
         """Prepares for `other` times a fraction to be added. Gives what to multiply its numerators by."""
         denominator *= other.denominator
         self.work += len(other.numerators)
-        if self.work > _MOST_MOVES or denominator > _LARGEST:
+        if self.work > self.most:
+            raise Overdrawn
+        if denominator > _LARGEST:
             raise Declined
         if denominator == self.denominator or not (numerators := self.numerators):
             self.denominator = denominator

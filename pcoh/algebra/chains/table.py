@@ -54,7 +54,8 @@ class Table:
     def __init__(self, start: State, memo: Memo | None = None, overhead: Callable[[], int] = int) -> None:
         self.start = start
         self._overhead = overhead
-        self._work = 0
+        # The work so far, and the most that is left of this turn.
+        self._work = self._most = 0
         # For each state that was called: its Entry, or once finished its weights, as a dict or as Counts.
         self._memo: Memo = {} if memo is None else memo
         self._stack: list[Entry] = []
@@ -90,6 +91,7 @@ class Table:
             while self._stack or self._woken or not self._begun:
                 if self.work > states or (self.counting and not counts):
                     return False
+                self._most = (states - self.work) * STATE
                 if self._begun:
                     self._advance(self._work + _CHECK_EVERY)
                 else:
@@ -210,7 +212,7 @@ class Table:
         if can_run(callee):
             run = run if run and run.start is callee else Run(callee)
             self._work -= run.work
-            if not run.advance(_CHECK_EVERY):
+            if not run.advance(_CHECK_EVERY, self._most):
                 self._work, self._run = self._work + run.work, run
                 return None
             if run.weights is not None:

@@ -9,10 +9,11 @@ from heapq import heapify, heappop, heappush
 from pcoh.algebra.linear.work import Row, Work, height
 
 
-def eliminate(rows: dict[int, Row], outputs: list[Row], work: Work, limit: int | None = None) -> None:
+def eliminate(rows: dict[int, Row], outputs: list[Row], work: Work, limit: int | None = None) -> dict[int, Row]:
     """Substitute equations x_i = `rows[i]` into the others and into `outputs`, and remove them.
 
     A column that is no key of `rows` is a constant. An unknown stays if it would add more than `limit` entries.
+    Gives the equations as they were removed: each is in terms of later ones, and of what stays.
     """
     everything = rows | dict(enumerate(outputs, max(rows, default=0) + 1))
     users: dict[int, set[int]] = {i: set() for i in rows}
@@ -27,7 +28,7 @@ def eliminate(rows: dict[int, Row], outputs: list[Row], work: Work, limit: int |
 
     heap = [(cost(i), i) for i in rows]
     heapify(heap)
-    pace = 0
+    pace, removed = 0, {}
     while heap:
         known, i = heappop(heap)
         if i not in rows or known != cost(i):
@@ -48,6 +49,7 @@ def eliminate(rows: dict[int, Row], outputs: list[Row], work: Work, limit: int |
             for j, weight in row.items():
                 into[j] = into[j] + factor * weight if j in into else factor * weight
         del everything[i]
+        removed[i] = row
         # Steps get dearer until the last few, so the cost of the recent ones tells early what cannot be finished.
         pace += (left - work.left - pace) // 8
         if limit is None:
@@ -61,3 +63,4 @@ def eliminate(rows: dict[int, Row], outputs: list[Row], work: Work, limit: int |
         for j in neighbours:
             share[j] += share[i] / len(neighbours)
             heappush(heap, (cost(j), j))
+    return removed

@@ -38,14 +38,36 @@ def solve_linear(
 
 def resolve(rows: dict[int, Row], outputs: list[Row], work: Work) -> None:
     """Given x_i = `rows[i]`, rewrite the linear forms `outputs` in the constants, which are the negative columns."""
-    if len(rows) > FEW and not is_symbolic([w for row in rows.values() for j, w in row.items() if j >= 0]):
-        if sum(len(row) - (i in row) for i, row in rows.items()) <= 3.1 * len(rows):
-            eliminate(rows, outputs, work, limit=3)
-        if len(rows) > FEW:
-            with suppress(Unsuited):
-                _resolve_in_integers(rows, outputs, work)
-                return
-    eliminate(rows, outputs, work)
+    # Many outputs would be rewritten again and again, so they wait for a substitution backwards.
+    early, removed = outputs if len(outputs) <= FEW else [], {}
+    numeric = len(rows) > FEW and not is_symbolic([w for row in rows.values() for j, w in row.items() if j >= 0])
+    if numeric and sum(len(row) - (i in row) for i, row in rows.items()) <= 3.1 * len(rows):
+        removed = eliminate(rows, early, work, limit=3)
+    solved: dict[int, Row] = {}
+    if numeric and len(rows) > FEW:
+        with suppress(Unsuited):
+            if early or not removed:
+                return _resolve_in_integers(rows, outputs, work)
+            forms: dict[int, Row] = {i: {i: ONE} for i in rows}
+            _resolve_in_integers(rows, list(forms.values()), work)
+            solved = forms
+    if not solved:
+        removed |= eliminate(rows, early, work)
+    if not early:
+        for i, row in reversed(removed.items()):
+            solved[i] = _substitute(row, solved, work)
+        for output in outputs:
+            _substitute(output, solved, work)
+    return None
+
+
+def _substitute(row: Row, solved: dict[int, Row], work: Work) -> Row:
+    for i in [i for i in row if i >= 0]:
+        factor = row.pop(i)
+        for j, weight in solved[i].items():
+            work.charge(weight)
+            row[j] = row[j] + factor * weight if j in row else factor * weight
+    return row
 
 
 def _resolve_in_integers(rows: dict[int, Row], outputs: list[Row], work: Work) -> None:

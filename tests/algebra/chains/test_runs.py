@@ -138,3 +138,15 @@ def test_a_call_that_waits_for_many_deep_ones_is_not_begun_again_for_each():
 )
 def test_the_budget_stops_a_run(text):
     assert table_of(text, "cbv", states=20_000) is None
+
+
+def test_a_wide_sum_waits_for_a_turn_that_can_pay_for_it():
+    table = table_of("(rand 700 * rand 700) % 2", states=100_000)
+    assert table.rational() == {0: fmpq(3, 4), 1: fmpq(1, 4)}
+    assert table_of("(rand 700 * rand 700) % 2", states=10_000) is None
+    assert pcoh.denote("(rand 700 * rand 700) % 2")[1] == Rational(1, 4)
+
+
+def test_a_wide_argument_that_is_not_used_costs_little():
+    text = "def f x n = ifz n then 0 else if n > 9 then x + x else f x (n - 1)\ndef main = f (rand 2000000) coin"
+    assert table_of(text, states=5000).rational() == {0: 1}
