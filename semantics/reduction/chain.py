@@ -72,7 +72,7 @@ class Chain:
         if call:
             return [(call, ONE)]
         redex, context = self.rules.focus(state[1], None)
-        reduct = self._contract(redex)
+        reduct = self.contract(redex)
         if isinstance(reduct, Node):
             return self._advance(reduct, context)
         if reduct.name == "rand" and reduct.arguments[0] > WIDEST_MOVE:
@@ -121,7 +121,7 @@ class Chain:
             if node.label.form in ("defined", "fix") or node in stops:
                 break
             try:
-                reduct = self._contract(node)
+                reduct = self.contract(node)
             except Exhausted:  # this state alone is to be cut
                 break
             if not isinstance(reduct, Node):
@@ -150,7 +150,8 @@ class Chain:
             head = head.parts[0]
         return CALL, (self.reduce, inner), (self.resume, self.rules.hollow(term, first), first)
 
-    def _contract(self, redex: Node) -> Node | Effect:
+    def contract(self, redex: Node) -> Node | Effect:
+        """One step, after the argument of a call by name has been settled."""
         self.store.work += 1
         if self.by_name and redex.label.form == "apply" and not redex.parts[1].is_value:
             redex = self.store.replace(redex, 1, self._settle(redex.parts[1]))

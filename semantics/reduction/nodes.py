@@ -64,25 +64,34 @@ class Store:
         self.work = 0
         self.formulas: dict[Node, tuple[Label, tuple[Node, ...]]] = {}  # how to write each symbolic constant
         self._nodes: dict[tuple[Any, ...], Node] = {}
+        self._long = 0
 
     def forget(self) -> None:
         """Frees the terms that are not in use. Those that are built from now on may be second copies."""
         self._nodes.clear()
+        self._long = 0
+
+    @property
+    def size(self) -> int:
+        """The nodes that are kept, with long numbers by their length."""
+        return len(self._nodes) + self._long
 
     def constant(self, value: Any, type: Type = REAL) -> Node:
         """`type` is only read for a value that is not exact."""
-        kind = value.__class__
+        kind, length = value.__class__, 0
         if kind is int:
-            self.work += value.bit_length() >> 10
+            length = value.bit_length() >> 10
         elif kind is fmpq or kind is RationalFunction:
-            self.work += 1 + (value.height_bits() >> 6)
+            length = 1 + (value.height_bits() >> 6)
         elif kind not in EXACT:
             return Node(Label(kind, "constant", type, canonical=True), (), 0, True, value)
+        self.work += length
         node = self._nodes.get((kind, value))
         if node is None:
             node = Node(EXACT[kind], (), 0, True, value)
             if self.shared:
                 self._nodes[kind, value] = node
+                self._long += length
         return node
 
     def make(self, label: Label, parts: tuple[Node, ...]) -> Node:

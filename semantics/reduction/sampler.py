@@ -1,6 +1,7 @@
 """Runs of a program, with exact coins from a seeded generator."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 from typing import Any, Literal, NamedTuple
@@ -9,7 +10,9 @@ from flint import fmpq
 
 from pcoh.algebra.budget import Exhausted, progress
 from pcoh.algebra.chains.states import ONE
+from pcoh.algebra.collector import no_collection
 from pcoh.errors import PcohError
+from pcoh.semantics.reduction.chain import Chain, Folding
 from pcoh.semantics.reduction.effects import results
 from pcoh.semantics.reduction.nodes import Node, Store
 from pcoh.semantics.reduction.results import Points, require_observable
@@ -18,12 +21,12 @@ from pcoh.semantics.reduction.source import start
 from pcoh.semantics.syntax.terms import TypedProgram
 
 # Unless a limit is given, a run has this many steps, and each run that is cut halves that, down to FEWEST_STEPS.
-# A stretch of certain steps that has been made before then counts as one.
+# The shortcuts of `Chain` are then taken, and a stretch of certain steps that has been made before counts as one.
 STEPS = 100_000
 FEWEST_STEPS = 1000
 WORK_PER_STEP = 50  # one step can square a number, or rebuild a long term
 LONGEST_STRETCH = 64
-MOST_REMEMBERED = 500_000  # in work, which bounds the terms that are kept
+MOST_REMEMBERED = 500_000  # nodes
 
 
 @dataclass(frozen=True)
@@ -62,14 +65,19 @@ class Sampler:
         require_observable(program)
         if program.parameters:
             raise PcohError(f"a run needs a value for {', '.join(program.parameters)}; give it with --set")
-        self.rules, self.main = start(program, Store(self.shares))
+        self._contract: Callable[[Node], Node | Effect | None]
+        if self.shares and steps is None:
+            chain = Chain(program, Folding())
+            self.rules, self.main, self._contract = chain.rules, chain.start[1], chain.contract
+        else:
+            self.rules, self.main = start(program, Store(self.shares))
+            self._contract = self.rules.contract
         self.random = Random(seed)
         self.steps, self._fewest = (STEPS, FEWEST_STEPS) if steps is None else (steps, steps)
         self.weight: Any = ONE  # of the run in progress
         self._counts_all = steps is not None
         self._stretches: dict[Node, Stretch] = {}
         self._coins: dict[Node, tuple[Any, Any, int, int]] = {}
-        self._remembered = 0
 
     def perform(self, effect: Effect) -> Any:
         """The effect's result, for `Rules.resume`; None if it never returns."""
@@ -105,9 +113,10 @@ class Sampler:
                 node, inner, effect, taken, work = known or self._stretch(node, steps)
             except Exhausted:
                 return "cut"
-            if known and self._counts_all:
-                limit -= work
-            steps -= min(taken, 1) if known and not self._counts_all else taken
+            if self._counts_all:
+                steps, limit = steps - taken, limit - (work if known else 0)
+            else:
+                steps -= min(taken, 1) if known else taken
             if steps < 0 or (store.work > limit and (taken or effect)):
                 return "cut"
             frames += inner
@@ -120,8 +129,7 @@ class Sampler:
     def _stretch(self, term: Node, most: int) -> Stretch:
         """A step that fails is left for a stretch of its own, since a run may be cut before it."""
         rules, store = self.rules, self.rules.store
-        if self._remembered > MOST_REMEMBERED:
-            self._remembered = 0
+        if store.size > MOST_REMEMBERED:
             self._stretches.clear()
             self._coins.clear()
             store.forget()
@@ -131,7 +139,7 @@ class Sampler:
             if steps and (steps == LONGEST_STRETCH or store.work > before + LONGEST_STRETCH * WORK_PER_STEP):
                 break
             try:
-                reduct = rules.contract(node)
+                reduct = self._contract(node)
             except (PcohError, Exhausted):
                 if steps:
                     break
@@ -148,15 +156,16 @@ class Sampler:
             frames.append((context.node, context.index))
             context = context.outer
         found = self._stretches[term] = Stretch(node, tuple(reversed(frames)), effect, steps, store.work - before)
-        self._remembered += 4 + found.work
         return found
 
+    @no_collection()
     def sample(self, runs: int) -> Samples:
         counts: Counter[Any] = Counter()
         weights: dict[Any, Any] = {}
         ends = {"failed": 0, "cut": 0}
+        report = progress.get()
         for done in range(runs):
-            progress.get()("sampling", done)
+            report("sampling", done)
             self.weight = ONE
             end = self.run(self.main)
             if isinstance(end, Node):
