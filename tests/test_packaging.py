@@ -22,7 +22,7 @@ def test_the_wheel_holds_every_module_under_one_name_and_runs(tmp_path):
         f"{package}/{path.relative_to(ROOT / folder).as_posix()}"
         for folder, package in SOURCES.items()
         for path in (ROOT / folder).rglob("*")
-        if path.suffix in (".py", ".lark", ".typed")
+        if path.suffix in (".py", ".json", ".lark", ".typed")
     }
     with zipfile.ZipFile(wheel) as archive:
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == wanted

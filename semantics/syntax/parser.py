@@ -4,6 +4,7 @@
 pcoh.parse('\\\\x: nat. succ x <+> omega', language='ppcf')
 """
 
+import json
 import os
 from collections.abc import Callable
 from functools import cache
@@ -17,6 +18,9 @@ from pcoh.semantics.syntax.lexer import KEYWORDS, LONGEST_SOURCE, Word, words
 from pcoh.semantics.syntax.program import Declared, Program
 from pcoh.semantics.syntax.terms import Language
 
+# Lark's LALR table for grammar.lark, which would take a third of the time of a short command to build. An action is a
+# state to go to, or ~n to reduce by rule n; a rule has its length, what it makes, and its method of `Builder`.
+TABLE = Path(__file__).with_name("grammar.json")
 # What is worth naming among the things that could have come next, in the order in which to name them.
 _AWAITED = ("in", "then", "else", "of", "=", ".", "->", ")", "⟩", ":", ",")
 
@@ -66,32 +70,21 @@ class _Rule(NamedTuple):
 
 
 # For each state and each name in the grammar, the state to go to or the rule to reduce by.
-Actions: TypeAlias = dict[int, dict[str, int | _Rule]]
+Actions: TypeAlias = list[dict[str, int | _Rule]]
 
 
 @cache
-def _tables(language: Language) -> tuple[Actions, int, dict[str, str]]:
-    """Lark's LALR table, its first state, and its name for each terminal that the grammar spells out."""
-    from lark import Lark
-
-    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    lark, builder = Lark(grammar, parser="lalr", lexer="basic"), Builder(language)
-    table = lark.parse_interactive("").parser_state.parse_conf
-
-    def action(to: Any) -> int | _Rule:
-        if isinstance(to, int):
-            return to
-        return _Rule(len(to.expansion), str(to.origin.name), getattr(builder, to.alias or to.origin.name))
-
-    actions: Any = {at: {str(name): action(to) for name, (_, to) in row.items()} for at, row in table.states.items()}
-    start: Any = table.start_state
-    return actions, start, {terminal.pattern.value: terminal.name for terminal in lark.terminals}
+def _tables(language: Language) -> tuple[Actions, dict[str, str]]:
+    """The actions, and the name of each terminal that the grammar spells out."""
+    table, builder = json.loads(TABLE.read_bytes()), Builder(language)
+    rules = [_Rule(size, name, getattr(builder, method)) for size, name, method in table["rules"]]
+    actions: Actions = [{name: to if to >= 0 else rules[~to] for name, to in row.items()} for row in table["states"]]
+    return actions, table["terminals"]
 
 
 def _read(source: Source, language: Language) -> Any:
-    """Lark's own loop would take twice as long, since it wraps each token and each rule."""
-    actions, start, terminals = _tables(language)
-    stack: list[Any] = [start]
+    actions, terminals = _tables(language)
+    stack: list[Any] = [0]
     values: list[Any] = []
     found = words(source, language)
     last = found[-1].span.end if found else 0
