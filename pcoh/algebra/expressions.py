@@ -11,6 +11,7 @@ from flint import arb, ctx, fmpq, fmpz, fmpz_mpoly, fmpz_poly
 from pcoh.algebra.algebraic import Algebraic, ball, roots
 from pcoh.algebra.bounds import Infinity
 from pcoh.algebra.closed.form import ClosedForm
+from pcoh.algebra.factoring import factorise
 from pcoh.algebra.rational import RationalFunction, Symbols
 
 # Python refuses to print an integer of more than 4,300 digits, which is a little over this many bits.
@@ -81,7 +82,7 @@ def _fraction(function: RationalFunction) -> Any:
         content, primitive = polynomial.primitive()
         factors = [(primitive, 1)]
         if len(polynomial) <= FACTORED_TERMS and polynomial.total_degree() <= FACTORED_TERMS:
-            unit, irreducible = polynomial.factor()
+            unit, irreducible = factorise(polynomial)
             if sum(len(factor) - 1 for factor, _ in irreducible) <= len(polynomial) + 1:
                 content, factors = unit, irreducible
         scale *= fmpq(content) ** side

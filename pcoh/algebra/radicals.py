@@ -12,6 +12,7 @@ from flint import fmpq, fmpq_poly, fmpz
 
 from pcoh.algebra.algebraic import Algebraic, Real, least_positive_root
 from pcoh.algebra.expressions import expression
+from pcoh.algebra.factoring import factorise
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight, quotient
 
 
@@ -81,7 +82,7 @@ class Radicals:
         if isinstance(weight, fmpq):
             outside = _square_part(weight.p * weight.q)
             return fmpq(outside, weight.q), fmpq(weight.p * weight.q // outside**2)
-        content, factors = (weight.numerator * weight.denominator).factor_squarefree()
+        content, factors = factorise(weight.numerator * weight.denominator, squarefree=True)
         square = prod((f ** (e // 2) for f, e in factors), start=weight.denominator**0) * _square_part(abs(content))
         scale = quotient(weight.symbols, square, weight.denominator)
         return scale if self.at(scale) > 0 else -scale, weight / scale**2

@@ -10,6 +10,7 @@ from flint import fmpz, fmpz_mpoly, fmpz_mpoly_ctx, fmpz_poly
 
 from pcoh.algebra.bernstein import COEFFICIENTS, counterexample
 from pcoh.algebra.budget import Exhausted
+from pcoh.algebra.factoring import factorise
 
 # Past this degree, only a sign that the coefficients show is given.
 DEGREE = 10_000
@@ -62,7 +63,7 @@ def _box_sign(polynomial: fmpz_mpoly) -> int | None:
             return signs.pop()
     if polynomial.total_degree() > DEGREE or len(polynomial) > COEFFICIENTS // 10:
         return None
-    content, factors = polynomial.factor() if several else polynomial.factor_squarefree()
+    content, factors = factorise(polynomial, squarefree=not several)
     result = 1 if content > 0 else -1
     for factor, multiplicity in factors:
         factor_sign = _squarefree_sign(factor)

@@ -16,6 +16,7 @@ from sys import maxsize
 from flint import fmpq
 
 from pcoh.algebra.bernstein import COEFFICIENTS, counterexample
+from pcoh.algebra.factoring import factorise
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight
 
 
@@ -30,7 +31,7 @@ def negative_at(weight: Weight, simplices: Sequence[Sequence[Symbol]] = ()) -> d
     groups = [[symbols.index(symbol) for symbol in simplex if symbol in symbols] for simplex in simplices]
     groups = [*filter(None, groups), *([i] for i in range(len(symbols)) if not any(i in group for group in groups))]
     # Subdivision never ends at a zero that does not change the sign. In one variable, all such are in the squares.
-    content, factors = polynomial.factor_squarefree()
+    content, factors = factorise(polynomial, squarefree=True)
     odd = prod((factor for factor, power in factors if power % 2), start=polynomial**0 * content)
     found = counterexample(odd, groups, budget=maxsize if len(symbols) == 1 else COEFFICIENTS)
     if found is None:

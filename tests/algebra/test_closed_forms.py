@@ -7,6 +7,7 @@ from flint import fmpq
 from hypothesis import given
 from hypothesis import strategies as st
 
+import pcoh
 from pcoh.algebra.closed.compare import differing_parameters, first_difference
 from pcoh.algebra.closed.series import coefficient, series, truncated
 from pcoh.algebra.numbers import INFINITY, NoClosedForm, add, divide, equal, multiply, substitute, to_json, to_sympy
@@ -132,3 +133,10 @@ def test_a_function_without_a_formula_is_refused_with_advice():
 def test_a_series_with_infinite_coefficients_is_not_called_infinity():
     with pytest.raises(NoClosedForm, match="infinite coefficients"):
         last([[(z, ()), (ONE, (0,))]])
+
+
+def test_factors_with_long_coefficients():
+    a, b = 10**15 - 1, 10**15 - 3
+    found = pcoh.denote(f"param p\nflip(1 - p * {a}e-15) && flip(1 - p * {b}e-15)")[True]
+    [p] = found.free_symbols
+    assert (found - (1 - a * p / 10**15) * (1 - b * p / 10**15)).expand() == 0

@@ -13,7 +13,7 @@ from typing import Any
 
 from flint import fmpq
 
-from pcoh.algebra.chains.states import BITS, ONE
+from pcoh.algebra.chains.states import BITS, ONE, STATE
 from pcoh.algebra.rational import Weight
 
 # Past this a table does better.
@@ -51,7 +51,9 @@ class Shares:
         numerators = {value: int(weight.p) * (common // int(weight.q)) for value, weight in weights.items()}
         if sum(numerators.values()) > common:
             raise Declined
-        return Shares(numerators, common)
+        shares = Shares(numerators, common)
+        shares.work = STATE * len(weights)
+        return shares
 
     def admit(self, numerator: int, denominator: int, other: "Shares") -> int:
         """Prepares for `other` times a fraction to be added. Gives what to multiply its numerators by."""

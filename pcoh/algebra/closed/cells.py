@@ -11,6 +11,7 @@ from flint import fmpq
 from pcoh.algebra.algebraic import Real, roots
 from pcoh.algebra.closed.form import NoClosedForm
 from pcoh.algebra.closed.germs import Point, resultant
+from pcoh.algebra.factoring import factorise
 from pcoh.algebra.rational import RationalFunction, Symbol, Symbols, Weight, polynomials, quotient, sign
 from pcoh.algebra.signs import coefficients_in, univariate
 
@@ -22,7 +23,7 @@ def factors(weight: Weight) -> list[RationalFunction]:
     if not isinstance(weight, RationalFunction):
         return []
     parts = (weight.numerator, weight.denominator)
-    found = (quotient(weight.symbols, factor, factor**0) for part in parts for factor, _ in part.factor()[1])
+    found = (quotient(weight.symbols, factor, factor**0) for part in parts for factor, _ in factorise(part)[1])
     return [factor for factor in found if isinstance(factor, RationalFunction)]
 
 

@@ -13,6 +13,7 @@ from flint import arb, ctx, fmpq, fmpz_mpoly
 from pcoh.algebra.algebraic import Algebraic, Real, ball
 from pcoh.algebra.bounds import Infinity
 from pcoh.algebra.closed.form import NoClosedForm
+from pcoh.algebra.factoring import factorise
 from pcoh.algebra.fixpoint.structure import Terms
 from pcoh.algebra.rational import RationalFunction, Symbol, Symbols, Weight, polynomials, quotient, ring, symbols_of
 from pcoh.algebra.signs import coefficients_in
@@ -138,7 +139,7 @@ def _eliminate(
     balls = [ball(x, 512) for x in (*(point[symbol] for symbol in symbols), *values.values())]
 
     def relevant(polynomial: fmpz_mpoly) -> fmpz_mpoly:
-        factors = [f for f, _ in polynomial.factor()[1] if any(f.degrees()[len(symbols) :])]
+        factors = [f for f, _ in factorise(polynomial)[1] if any(f.degrees()[len(symbols) :])]
         if len(factors) > 1:
             factors = [factor for factor in factors if _ball_at(factor, balls).contains(0)]
         if len(factors) != 1 and keep_only(polynomial):
