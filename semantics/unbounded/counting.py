@@ -29,6 +29,7 @@ Z = Symbol("z", "indeterminate")
 # Past these sizes a closed form is too long to read, and takes far longer to find than anything that it would tell.
 _LARGEST_CYCLE = 40
 _LARGEST_FORMULA = 2000
+_LARGEST_RESULTANT = 3000
 _HIGHEST_POWER = 100_000
 _MOST_MONOMIALS = 300_000
 _FEWEST_LUMPED = 200
@@ -152,8 +153,11 @@ class Counting:
             return None
         z = RationalFunction.of(Z)
         system = System([[(w * z**power, unknowns) for w, power, unknowns in terms] for terms in self.equations])
+        from pcoh.algebra.closed.germs import within
+
         try:
-            return least_solution(system, [0], digits)[0]
+            with within(_LARGEST_RESULTANT):
+                return least_solution(system, [0], digits)[0]
         except Exhausted:
             return None
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from math import prod
 from typing import Any, TypeAlias
@@ -25,6 +27,8 @@ ORDER, TERMS = 24, 6000
 # The most steps in a formula that is built from others.
 RECIPE = 200
 ONE = fmpq(1)
+_TOO_LARGE = "the polynomials that define the value are too large"
+_most_terms: ContextVar[int | None] = ContextVar("most_terms", default=None)
 
 
 class Unlucky(Exception):
@@ -174,8 +178,25 @@ def _eliminate(
 def resultant(a: fmpz_mpoly, b: fmpz_mpoly, variable: int) -> fmpz_mpoly:
     order = a.degrees()[variable] + b.degrees()[variable]
     if order > ORDER or (order - 1) * (len(a) + len(b)) > TERMS:
-        raise NoClosedForm("the polynomials that define the value are too large")
+        raise NoClosedForm(_TOO_LARGE)
+    if (most := _most_terms.get()) is not None:
+        m, n = a.degrees()[variable], b.degrees()[variable]
+        degrees = [m * j + n * i + 1 for i, j in zip(a.degrees(), b.degrees(), strict=True)]
+        del degrees[variable]
+        # Most terms are in the two variables of highest degree.
+        if prod(sorted(degrees)[-2:]) > most:
+            raise NoClosedForm(_TOO_LARGE)
     return a.resultant(b, variable)
+
+
+@contextmanager
+def within(terms: int) -> Iterator[None]:
+    """For a formula that can be done without: no resultant is tried that may have many more terms than this."""
+    token = _most_terms.set(terms)
+    try:
+        yield
+    finally:
+        _most_terms.reset(token)
 
 
 def _polynomial(terms: Terms, symbols: Symbols, places: Mapping[int, int]) -> fmpz_mpoly:

@@ -93,3 +93,10 @@ def test_what_is_not_only_added_is_no_accumulator(step, result):
 def test_a_bounded_accumulator():
     found = meaning("def t n a = ifz n then a else t (n - 1) (a + coin)\ndef main = t 200 0", "cbv", states=5000)
     assert found.distribution.outcomes == {k: fmpq(comb(200, k), 2**200) for k in range(201)}
+
+
+def test_a_generating_function_of_high_degree_is_not_looked_for():
+    text = """def g i = if flip(1/3) then i else if flip then i + 1 + g ((i + 1) % 4) + g 0 else 3 + g (rand 4)
+    def main = g 1 + g 2"""
+    found = meaning(text, "cbv")
+    assert found.generating_function() is None and found.mass == 1
