@@ -12,7 +12,7 @@ from flint import fmpq
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.chains.runs import Run
-from pcoh.algebra.chains.shares import Overdrawn, Shares
+from pcoh.algebra.chains.shares import LARGEST, Overdrawn, Shares, widen
 from pcoh.algebra.chains.states import CALL, ONE, RETURN, Moves, State
 from pcoh.algebra.chains.table import Memo, Table
 from pcoh.algebra.rational import Weight, sign
@@ -87,7 +87,7 @@ class Machine:
         self._results: dict[State, Any] = {}
         self._namespace: dict[str, Any] = {
             **{"RETURN": RETURN, "CALL": CALL, "known": self._results.get, "_compile": self._compile},
-            **{"Shares": Shares, "draw": self.draw},
+            **{"Shares": Shares, "Overdrawn": Overdrawn, "LARGEST": LARGEST, "widen": widen, "draw": self.draw},
             **{name: getattr(self, name) for name in ("operate", "inspect", "perform", "build", "close", "delay")},
         }
 

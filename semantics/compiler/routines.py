@@ -7,7 +7,7 @@ lead to it come before it, so runs merge just as they do in a table.
 from contextlib import suppress
 from itertools import chain
 
-from pcoh.algebra.chains.shares import Declined, Overdrawn, certain
+from pcoh.algebra.chains.shares import Declined, Overdrawn
 from pcoh.semantics.compiler import flat as f
 from pcoh.semantics.compiler.core import Constant, Variable
 from pcoh.semantics.compiler.sites import Site
@@ -18,7 +18,6 @@ _LARGEST = 400
 _DEEPEST = 60
 _LONGEST_FUSED = 12
 _WIDEST_CONSTANT = 1024
-_CERTAIN = certain(())
 
 
 def routine_source(site: Site, linker: Linker) -> Source:
@@ -78,9 +77,9 @@ class _Deterministic(Writer):
 
 
 class _Drawing(_Deterministic):
-    """Stage i has the numerators ni over di, and the `Shares` si if a stage adds to it. Stage 0 has the results.
+    """Stage i has the numerators ni over di, and stage 0 has the results. So far, t moves have been made.
 
-    The code before all stages makes one draw at most, which is t moves.
+    The code before all stages makes one draw at most.
     """
 
     def __init__(self, site: Site, linker: Linker) -> None:
@@ -88,24 +87,19 @@ class _Drawing(_Deterministic):
         self.fixed = set(site.variables)
         self.stages: dict[Site | None, int] = {None: 0}
         self.unwritten: list[Site] = []
-        self.shared = {0}
         # The stage that is being written.
         self.stage = 0
 
     def body(self, site: Site) -> None:
         self.block(site.block, 0, None)
-        first = len(self.lines)
         # A site is noted before those that lead to it.
         while self.unwritten:
             stage = self.unwritten.pop()
             i = self.stage = self.stages[stage]
-            if i in self.shared:
-                self.line(f"d{i} = s{i}.denominator")
             with self.under(f"for {self.key(stage)}, w in n{i}.items()"):
                 self.block(stage.block, stage.start, stage.then)
-        self.lines[first:first] = [f" s{i} = Shares(n{i}, d{i}, run.most)" for i in sorted(self.shared)]
         self.lines[1:1] = [f" n{i} = {{}}; d{i} = t = 1" for i in self.stages.values()]
-        self.line(f"return s0.finished(t{''.join(f' + s{i}.work' for i in sorted(self.shared) if i)})")
+        self.line("return Shares(n0, d0, t)")
 
     def give_up(self) -> None:
         if self.stage:
@@ -178,8 +172,10 @@ class _Drawing(_Deterministic):
             stage = stage.then
         i = self.stages[stage]
         if self.stage:
-            self.shared.add(i)
-            self.line(f"m = s{i}.admit(w, d{self.stage}, {shares or self.constant(_CERTAIN)})")
+            moves, below = (f"len({shares}.numerators)", f" * {shares}.denominator") if shares else ("1", "")
+            self.line(f"if (t := t + {moves}) > run.most: raise Overdrawn")
+            self.line(f"if (q := d{self.stage}{below}) == d{i} or not n{i} and q < LARGEST: d{i} = q; m = w")
+            self.line(f"else: d{i} = widen(n{i}, d{i}, q); m = d{i} // q * w")
         elif shares:
             self.line(f"d{i} = {shares}.denominator; t = len({shares}.numerators)")
         if shares is None:

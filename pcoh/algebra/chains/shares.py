@@ -1,10 +1,10 @@
 """Rational weights as integers over one denominator, so that adding them up takes no gcd.
 
->>> total, third = Shares({}, 1, most=10), Shares.of({"a": fmpq(1, 3), "b": fmpq(2, 3)})
->>> factor = total.admit(1, 2, third)
->>> total.numerators |= {value: factor * n for value, n in third.numerators.items()}
->>> total.weights()
-{'a': 1/6, 'b': 1/3}
+>>> numerators = {"a": 1}
+>>> widen(numerators, 2, 3)
+6
+>>> Shares(numerators | {"b": 2}, 6).weights()
+{'a': 1/2, 'b': 1/3}
 """
 
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ from pcoh.algebra.chains.states import BITS, ONE, STATE
 from pcoh.algebra.rational import Weight
 
 # Past this a table does better.
-_LARGEST = 1 << 4096
+LARGEST = 1 << 4096
 _SHORT = 1 << 29
 
 
@@ -30,18 +30,18 @@ class Overdrawn(Exception):
 
 
 class Shares:
-    """The weights sum to at most 1, so no numerator is longer than the denominator.
+    """The weights sum to at most 1, so no numerator is longer than the denominator. `work` is what they took."""
 
-    `work` counts the moves that are added, up to `most`.
-    """
+    __slots__ = ("denominator", "numerators", "work")
 
-    __slots__ = ("denominator", "most", "numerators", "work")
-
-    def __init__(self, numerators: dict[Any, int], denominator: int, most: int = 0) -> None:
-        self.most = most
+    def __init__(self, numerators: dict[Any, int], denominator: int, work: int = 0) -> None:
+        if denominator > _SHORT:
+            work *= 1 + denominator.bit_length() // BITS
+            if (common := gcd(denominator, *numerators.values())) > 1:
+                numerators, denominator = {value: n // common for value, n in numerators.items()}, denominator // common
         self.numerators = numerators
         self.denominator = denominator
-        self.work = 0
+        self.work = work
 
     @staticmethod
     def of(weights: Mapping[Any, Any]) -> "Shares":
@@ -51,40 +51,7 @@ class Shares:
         numerators = {value: int(weight.p) * (common // int(weight.q)) for value, weight in weights.items()}
         if sum(numerators.values()) > common:
             raise Declined
-        shares = Shares(numerators, common)
-        shares.work = STATE * len(weights)
-        return shares
-
-    def admit(self, numerator: int, denominator: int, other: "Shares") -> int:
-        """Prepares for `other` times a fraction to be added. Gives what to multiply its numerators by."""
-        denominator *= other.denominator
-        self.work += len(other.numerators)
-        if self.work > self.most:
-            raise Overdrawn
-        if denominator > _LARGEST:
-            raise Declined
-        if denominator == self.denominator or not (numerators := self.numerators):
-            self.denominator = denominator
-            return numerator
-        if self.denominator % denominator:
-            growth = denominator // gcd(denominator, self.denominator)
-            self.denominator *= growth
-            self.work += len(numerators)
-            if self.denominator > _LARGEST:
-                raise Declined
-            for value in numerators:
-                numerators[value] *= growth
-        return numerator * (self.denominator // denominator)
-
-    def finished(self, work: int) -> "Shares":
-        """In lowest terms if it is long. `work` is that of the shares which it was made from."""
-        self.work += work
-        if self.denominator > _SHORT:
-            self.work *= 1 + self.denominator.bit_length() // BITS
-            if (common := gcd(self.denominator, *self.numerators.values())) > 1:
-                self.denominator //= common
-                self.numerators = {value: n // common for value, n in self.numerators.items()}
-        return self
+        return Shares(numerators, common, STATE * len(weights))
 
     def weights(self) -> dict[Any, Weight]:
         """Equal weights are one object."""
@@ -93,6 +60,17 @@ class Shares:
         if len(fractions) == 1:
             return dict.fromkeys(self.numerators, fractions.popitem()[1])
         return dict(zip(self.numerators, map(fractions.__getitem__, numerators), strict=True))
+
+
+def widen(numerators: dict[Any, int], denominator: int, other: int) -> int:
+    """Puts the numerators over a denominator that the `other` divides, and gives that."""
+    common = lcm(denominator, other) if numerators else other
+    if common > LARGEST:
+        raise Declined
+    if numerators and (growth := common // denominator) > 1:
+        for value in numerators:
+            numerators[value] *= growth
+    return common
 
 
 def certain(value: Any) -> Shares:

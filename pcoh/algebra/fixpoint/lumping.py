@@ -7,6 +7,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Mapping, Sequence
 from itertools import chain
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 from flint import fmpq
@@ -38,6 +39,8 @@ def leaders(rows: Mapping[int, Row], products: Sequence[Product], apart: Contain
     """The first unknown of the class of each. Those that are `apart` have a class of their own."""
     groups, leader = _by_weights(rows, apart)
     used = [(p, products[p]) for p in set(chain.from_iterable(chain.from_iterable(groups.values())))]
+    # A group of one is taken twice, so that its getter gives a tuple too.
+    getters = {i: [itemgetter(*group, *group * (len(group) == 1)) for group in row] for i, row in groups.items()}
     count = len(set(leader.values()))
     for _ in range(REFINEMENTS):
         sizes = Counter(leader.values())
@@ -49,8 +52,8 @@ def leaders(rows: Mapping[int, Row], products: Sequence[Product], apart: Contain
         for i in shared:
             # The members of a class have groups of the same lengths.
             signature = [leader[i]]
-            for group in groups[i]:
-                signature += sorted(map(name.__getitem__, group))
+            for group in getters[i]:
+                signature += sorted(group(name))
             leader[i] = firsts.setdefault(tuple(signature), i)
         before, count = count, len(rows) - len(shared) + len(firsts)
         if count == before:
