@@ -116,19 +116,26 @@ class Elaboration:
             raise PcohError(f"the program grows past the limit of {limit}: {copied}", draft.span)
         type = self._type(shape(draft), draft.span)
         if isinstance(draft, Coerce):
-            return self._coercions.coerce((yield self._visit(draft.term)), type)
+            return self._coercions.coerce(self._leaf(draft.term) or (yield self._visit(draft.term)), type)
         if isinstance(draft, Use):
             return typed(self._use(draft.scheme, type), type, draft.span)
         if isinstance(draft, LocalDefinition):
             return (yield self._local(draft))  # type: ignore[no-any-return]
         parts = []
         for _, child in children(draft):
-            parts.append((yield self._visit(child)))
+            parts.append(self._leaf(child) or (yield self._visit(child)))
         term = rebuild(draft, parts)
         term.type = type
         if isinstance(term, t.Primitive):
             return self._finish_primitive(term)
         return self._finish(term) if parts else term
+
+    def _leaf(self, draft: Term) -> Term | None:
+        """Most terms are variables and constants, which are not worth a generator."""
+        if not isinstance(draft, (t.Variable, t.Constant)):
+            return None
+        self._allowance -= 1
+        return typed(rebuild(draft, ()), self._type(shape(draft), draft.span), draft.span)
 
     def _use(self, scheme: Scheme, type: Type) -> Term:
         copies = self.copies.setdefault(scheme, {})

@@ -120,13 +120,13 @@ class Translation:
     def primitive(self, term: t.Primitive, prefix: Prefix) -> Recursion[c.Computation]:
         if term.name == "norm":
             return self.derived.effect("norm", ((yield self.thunk(term.arguments[0])),), term.span)
-        arguments = yield self.values(term.arguments, prefix)
+        arguments = yield from self.values(term.arguments, prefix)
         operands = self.value_type(term.arguments[0].type if term.arguments else term.type)
         return self.derived.primitive(term.name, arguments, operands, term.span, prefix)
 
     def computation(self, term: t.Term) -> Recursion[c.Computation]:
         prefix: Prefix = []
-        last = yield self.rule(term, prefix)
+        last = yield from self.rule(term, prefix)
         return sequence(prefix, last)
 
     def rule(self, term: t.Term, prefix: Prefix) -> Recursion[c.Computation]:

@@ -103,6 +103,14 @@ class Machine:
         """The state that runs the program on its variables and arguments."""
         return (self.head(self.sites.closure(self.main)), *arguments)
 
+    def first(self) -> State:
+        """The start of a closed program; or if that is only a call, the state that it calls."""
+        body = self.main.body
+        if body.statements or not isinstance(body.tail, f.Jump):
+            return self.start()
+        constants: list[Any] = self.sites.liveness.needed(body.tail.procedure, body.tail.arguments)
+        return (self.head(self.sites.entry(body.tail.procedure)), *(constant.value for constant in constants))
+
     def trace(self) -> None:
         """Makes each state perform at most one effect, and note it. To be called before anything has run."""
         performed = self.performed = []

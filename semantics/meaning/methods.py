@@ -79,7 +79,7 @@ def ground_meaning(program: c.Core, budget: Budget, enclosing: bool = True) -> G
 def _exactly(program: c.Core, machine: Machine, budget: Budget, explains: bool) -> Ground:
     """The methods take turns, each twice as long as the last, until one of them closes."""
     stochastic = is_stochastic(program)
-    table, symbolic = machine.table(machine.start()), _Symbolic(program, machine, budget)
+    table, symbolic = machine.table(machine.first()), _Symbolic(program, machine, budget)
     tallying = _Tallying(table, symbolic)
     states, reason = min(_FIRST_TURN, budget.states), ""
     summarised: Listed | None = None

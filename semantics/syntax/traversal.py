@@ -16,10 +16,10 @@ def children(term: Term) -> list[Scoped]:
     match term:
         case t.Variable() | t.Constant():
             return []
+        case t.Primitive() | t.Construct():
+            return [((), argument) for argument in term.arguments]
         case t.Apply(a, b) | t.Pair(a, b) | t.Choice(a, b) | t.Sequence(a, b):
             return [((), a), ((), b)]
-        case t.Primitive(_, arguments) | t.Construct(_, arguments):
-            return [((), argument) for argument in arguments]
         case t.Lambda(name, _, body):
             return [((name,), body)]
         case t.Let(name, bound, body):
@@ -45,12 +45,12 @@ def rebuild(term: Term, parts: Sequence[Term], names: Sequence[tuple[str, ...]] 
     match term:
         case t.Apply():
             new = t.Apply(*parts)
-        case t.Variable(name) | t.Defined(name) | t.Parameter(name):
-            new = term.__class__(name)
-        case t.Constant(value):
-            new = t.Constant(value)
-        case t.Primitive(name, _) | t.Construct(name, _):
-            new = term.__class__(name, tuple(parts))
+        case t.Constant():
+            new = t.Constant(term.value)
+        case t.Variable() | t.Defined() | t.Parameter():
+            new = term.__class__(term.name)
+        case t.Primitive() | t.Construct():
+            new = term.__class__(term.name, tuple(parts))
         case _:
             new = _rebound(term, parts, names or [bound for bound, _ in children(term)])
     new.span, new.type = term.span, term.type

@@ -53,7 +53,7 @@ class Tally:
         self._places: dict[object, list[int]] = {}
         self._machine, self._before = machine, machine.work
         self._nodes = _Nodes()
-        self._root = self._nodes[machine.start()]
+        self._root = self._nodes[machine.first()]
         self._sums: dict[int, Row] = {}
         self._products: dict[int, Product] = {}
         self._resumed: dict[State, _Resumed] = {}

@@ -109,7 +109,8 @@ class Run:
         try:
             while waiting and self._left > 0:
                 before, state = self._left, next(reversed(waiting))
-                result = self.enter(state, state[0].draws)
+                if (result := self._results.get(state)) is None:
+                    result = self.shares(state) if state[0].draws else self.call(state)
                 if suspended:
                     self._wait(suspended)
                 else:
