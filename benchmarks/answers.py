@@ -65,6 +65,10 @@ def quicksort(size):
     return [2 * (size + 1) * sum(Fraction(1, k) for k in range(1, size + 1)) - 4 * size]
 
 
+def coupons(size):
+    return [size * sum(Fraction(1, k) for k in range(1, size + 1))]
+
+
 def shuffle(size):
     return [Fraction(1, factorial(size))] * factorial(size)
 
