@@ -11,6 +11,7 @@
 from collections.abc import Container, Sequence
 
 from pcoh.algebra.budget import Exhausted
+from pcoh.algebra.collector import no_collection
 from pcoh.algebra.fixpoint.enclosure import enclose
 from pcoh.algebra.fixpoint.exact import NeedsCells, exact_values
 from pcoh.algebra.fixpoint.structure import Block, Equations, blocks
@@ -20,6 +21,7 @@ from pcoh.algebra.rational import symbols_of
 from pcoh.algebra.system import System
 
 
+@no_collection()
 def least_solution(system: System, wanted: Sequence[int], digits: int) -> list[Number]:
     """The `wanted` unknowns: exact where that is within reach, else enclosed to `digits`.
 

@@ -17,6 +17,7 @@ from typing import TypeAlias
 from flint import fmpq, fmpz
 
 from pcoh.algebra.budget import Exhausted
+from pcoh.algebra.collector import no_collection
 from pcoh.algebra.components import components
 from pcoh.algebra.fixpoint.lumping import Row, leaders
 from pcoh.algebra.fixpoint.structure import zeros_of
@@ -97,12 +98,14 @@ class Counting:
     def size(self) -> int:
         return sum(map(len, self.equations))
 
+    @no_collection()
     def totals(self, count: int, digits: int) -> list[Number]:
         """The first `count` unknowns at z = 1. If `stochastic`, they sum to at most 1."""
         system = System([[(weight, unknowns) for weight, _, unknowns in terms] for terms in self.equations])
         system.subprobabilities += [list(range(count))] * self.stochastic
         return least_solution(system, range(count), digits)
 
+    @no_collection()
     def moment(self, order: int, digits: int) -> Number:
         """Σ nᵒʳᵈᵉʳ·xₙ, from the Taylor coefficients at z = 1, which are the sums of C(n, k)·xₙ."""
         system = self.taylor(1, order)

@@ -145,6 +145,10 @@ def _linear(block: Block, algebraic: bool) -> dict[int, Any]:
     if constants and not algebraic and all(sum(map(_WEIGHT, terms), ZERO) == ONE for terms in block.values()):
         return dict.fromkeys(block, ONE)
     matrix = {i: {js[0]: weight for weight, js in terms if js} for i, terms in block.items()}
+    if len(block) == 1:
+        [(i, row)] = matrix.items()
+        if isinstance(row[i], fmpq):
+            return {i: constants[i] / (1 - row[i]) if row[i] < 1 else INFINITY}
     if algebraic:
         factors = Factors(matrix, ONE, ELIMINATION)
         return (
