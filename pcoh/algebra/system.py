@@ -13,17 +13,16 @@ Monomial: TypeAlias = tuple[Weight, tuple[int, ...]]
 
 @dataclass(slots=True)
 class Dot(Sequence[Monomial]):
-    """The monomials weight·left·right of a long sum, as two lists, which take little time and memory."""
+    """The monomials weight·left·right of a long sum, in little time and memory. `factors` is left, right, left, …."""
 
     weight: Weight
-    lefts: list[int]
-    rights: list[int]
+    factors: list[int]
 
     def __len__(self) -> int:
-        return len(self.lefts)
+        return len(self.factors) // 2
 
     def __iter__(self) -> Iterator[Monomial]:
-        return zip(repeat(self.weight), zip(self.lefts, self.rights, strict=True))
+        return zip(repeat(self.weight), zip(self.factors[::2], self.factors[1::2], strict=True))
 
     def __getitem__(self, place: Any) -> Any:
         return list(self)[place]

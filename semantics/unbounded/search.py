@@ -166,7 +166,8 @@ class Search:
             self._work += STATES_PER_TASK
             if self._windows.learn(state, self._step):
                 raise _Stale from None
-            return need
+            # Its traceback would keep the frames of all callers, with their tables, until the collector runs.
+            return need.with_traceback(None)
 
     def _expand(self, node: Node) -> None:
         state = node.state

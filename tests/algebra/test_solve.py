@@ -154,8 +154,8 @@ def test_sums_that_repeat_are_the_plain_sums(letters):
             spans[i, i + width] = system.unknown(*[(letters[i % len(letters)], ())] * (width == 1))
             middles = range(i + 1, i + width)
             if middles:
-                lefts, rights = [spans[i, k] for k in middles], [spans[k, i + width] for k in middles]
-                system.add(spans[i, i + width], Dot(letters[width % len(letters)], lefts, rights))
+                factors = [j for k in middles for j in (spans[i, k], spans[k, i + width])]
+                system.add(spans[i, i + width], Dot(letters[width % len(letters)], factors))
     values = []
     for terms in system.equations:
         values.append(evaluate(terms, values, fmpq()))

@@ -1,6 +1,7 @@
 """The entries of a table while they are explored, and the equations of those that stay open."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
+from itertools import repeat
 from typing import Any
 
 from pcoh.algebra.chains.counts import Counts
@@ -50,12 +51,13 @@ def write_equations(entries: list[Entry], system: System) -> dict[State, list[in
         for source, callee, place, targets in entry.calls or ():
             scale, caller = scales[source], own[source]
             factors = products.setdefault(id(scale), (scale, defaultdict(list)))[1]
-            for target, final in zip(targets, finals[callee][place : place + len(targets)], strict=True):
-                factors[target] += caller, final
+            pairs = zip(repeat(caller), finals[callee][place : place + len(targets)])
+            # A grammar makes cubically many, so this loop is left to C.
+            deque(map(list.extend, map(factors.__getitem__, targets), pairs), 0)
         for scale, factors in products.values():
             for target, flat in factors.items():
-                dot = Dot(scale, flat[::2], flat[1::2])
-                system.add(own[target], dot if len(flat) >= 2 * _SHORTEST_DOT else [*dot])
+                dot = Dot(scale, flat)
+                system.add(own[target], dot if len(dot) >= _SHORTEST_DOT else [*dot])
     return finals
 
 

@@ -28,15 +28,14 @@ def blocks(equations: Equations, wanted: Iterable[int]) -> Iterator[tuple[Block,
     def live(i: int) -> Terms:
         return [term for term in equations[i] if zeros.isdisjoint(term[1])] if zeros else equations[i]
 
-    def needs(i: int) -> set[int]:
+    def needs(i: int) -> Iterator[int]:
+        """Lazily, since most of a long sum is done by the time that it is reached."""
         terms = equations[i]
-        if terms.__class__ is Dot:
-            found = {j for side in (terms.lefts, terms.rights) if not done.issuperset(side) for j in side} - done
-        else:
-            found = set(filterfalse(done.__contains__, chain.from_iterable(map(_FACTORS, terms))))
-        if i in found:
-            looping.add(i)
-        return found
+        dot = terms.__class__ is Dot
+        for j in filterfalse(done.__contains__, terms.factors if dot else chain.from_iterable(map(_FACTORS, terms))):
+            if j == i:
+                looping.add(i)
+            yield j
 
     for members in components(wanted, needs):
         done.update(members)

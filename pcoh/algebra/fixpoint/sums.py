@@ -34,16 +34,18 @@ class Fractions(dict[int, int]):
         key: object = None
         try:
             if terms.__class__ is Dot:
-                key = id(terms.weight), itemgetter(*terms.lefts, *terms.rights)(self)
+                key = id(terms.weight), itemgetter(*terms.factors)(self)
             elif len(terms) < LONG_SUM and not (self and terms and not self.keys().isdisjoint(terms[0][1])):
                 return None
             elif len(terms) == 1:
                 key = id(terms[0][0]), *map(self.__getitem__, terms[0][1])
-            value, number = self._totals.get(key) or self._total(terms)
+            if (found := self._totals.get(key)) is None:
+                found = self._total(terms)
+                if key:
+                    self._totals[key] = found
         except OverflowError:
             return None
-        if key:
-            self._totals[key] = value, number
+        value, number = found
         if number is not None:
             self[i] = number
         return value
