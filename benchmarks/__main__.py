@@ -9,7 +9,7 @@ from importlib.metadata import version
 from tempfile import TemporaryDirectory
 
 from benchmarks import answers, report
-from benchmarks.processes import ROOT, OverLimit, measure, python, work
+from benchmarks.processes import ROOT, OverLimit, in_turns, measure, python, work
 from benchmarks.suite import WORKLOADS
 
 FIGURES = ("start-up", "equivalences")
@@ -41,6 +41,8 @@ def compare(workload, sizes, peers, folder, limit):
             except OverLimit:
                 results[tool] = None
                 stopped.add(tool)
+        results = in_turns(results, workload, size, folder, limit)
+        for tool in results:
             print(report.row(workload.name, size, tool, results, limit), flush=True)
         digests = {tool: found.digest for tool, found in results.items() if found}
         if hasattr(answers, workload.name):

@@ -6,7 +6,7 @@ import resource
 import signal
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -15,6 +15,7 @@ from benchmarks.worker import megabytes, write_programs
 ROOT = Path(__file__).parent.parent
 # Past this a peer's first run is its time in process too: warming up would change nothing that matters.
 LONG = 1.0
+ROUNDS = 5
 COMMANDS = {
     "truth": ["denote", "--at", "true"],
     "posterior": ["denote", "--normalize", "--at", "true"],
@@ -90,3 +91,17 @@ def measure(tool, workload, size, folder, limit):
         command = cold.command
     warm = work(tool, workload, size, folder, limit + 5, "--warm")
     return Measurement(warm.in_process, command, warm.digest)
+
+
+def in_turns(results, workload, size, folder, limit):
+    """The results, with the short ones at their best of several rounds.
+
+    A shared machine can be far slower for seconds on end, which would decide a close race that is run only once.
+    """
+    best = {tool: found for tool, found in results.items() if found and found.in_process.seconds < LONG}
+    for _ in range(ROUNDS - 1 if len(best) > 1 else 0):
+        for tool, found in best.items():
+            cost = work(tool, workload, size, folder, limit + 5, "--warm").in_process
+            if cost.seconds < found.in_process.seconds:
+                best[tool] = replace(found, in_process=cost)
+    return results | best

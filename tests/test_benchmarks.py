@@ -6,7 +6,7 @@ from fractions import Fraction
 import pytest
 
 from benchmarks import __main__ as benchmark
-from benchmarks import answers, report
+from benchmarks import answers, processes, report
 from benchmarks.processes import Cost, Measurement, OverLimit, python
 from benchmarks.suite import FOLDER, WORKLOADS
 from benchmarks.worker import digest, solver
@@ -50,6 +50,18 @@ def test_answers_that_differ_end_the_run(monkeypatch, tmp_path):
     monkeypatch.setattr(benchmark, "measure", lambda tool, *_: Measurement(Cost(1, 1), Cost(1, 1), tool))
     with pytest.raises(SystemExit, match="differ"):
         list(benchmark.compare(WORKLOADS["grid"], [15], ["storm"], tmp_path, 5))
+
+
+def test_short_runs_take_turns_and_each_keeps_its_best(monkeypatch):
+    order, times = [], iter([0.4, 0.9, 0.2, 0.8, 0.3, 0.7, 0.6, 0.6])
+
+    def taking(seconds):
+        return Measurement(Cost(seconds, 1), Cost(2, 1), "")
+
+    monkeypatch.setattr(processes, "work", lambda tool, *_: order.append(tool) or taking(next(times)))
+    first = {"pcoh": taking(0.5), "storm": taking(0.5), "icepool": taking(3), "storm-minimised": None}
+    assert processes.in_turns(first, None, 7, None, 5) == first | {"pcoh": taking(0.2)}
+    assert order == ["pcoh", "storm"] * 4
 
 
 def test_a_peer_that_is_stopped_gives_a_lower_bound():

@@ -31,8 +31,8 @@ def blocks(equations: Equations, wanted: Iterable[int]) -> Iterator[tuple[Block,
     def needs(i: int) -> Iterator[int]:
         """Lazily, since most of a long sum is done by the time that it is reached."""
         terms = equations[i]
-        dot = terms.__class__ is Dot
-        for j in filterfalse(done.__contains__, terms.factors if dot else chain.from_iterable(map(_FACTORS, terms))):
+        factors = terms.factors if terms.__class__ is Dot else chain.from_iterable(map(_FACTORS, terms))
+        for j in filterfalse(done.__contains__, factors):
             if j == i:
                 looping.add(i)
             yield j
