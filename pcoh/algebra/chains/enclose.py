@@ -79,8 +79,8 @@ def enclose(
         while work == FIRST_ROUND or (work <= allowed and reached <= budget.digits and not exploration.finished):
             exploration.advance(work)
             progress.get()("enclosing", exploration.work)
-            system, cut = exploration.system(stochastic)
-            values, wanted = list(exploration.outcomes), list(exploration.outcomes.values())
+            system, outcomes, cut = exploration.system(stochastic)
+            values, wanted = list(outcomes), list(outcomes.values())
             if cut is None:
                 if exact := _exactly(values, wanted, system, budget.digits):
                     return exact

@@ -23,6 +23,8 @@ OLDEST_EVERY = 8  # one turn in so many goes to the oldest visit, so that an end
 OPENING = 5  # a new callee counts as 2^this times lighter: a call tells nothing until it returns, so finish those begun
 WIDEST = 512  # moves that are taken at once
 DEAR = 16  # a visit that would take more than this part of all the work so far waits for the others
+# A weight of 2⁻ⁿ takes n bits to write. Outcomes that are FAINT bits lighter than the cut have this many bits in all:
+FAINT, ROOM, ROOM_PER_WORK = 64, 1 << 20, 32
 
 
 @dataclass(eq=False, slots=True)
@@ -37,7 +39,7 @@ class Exploration:
     """The order of the visits depends on the chain alone. `spent` tells the work that heads have done out of sight."""
 
     def __init__(self, start: State, spent: Callable[[], int]) -> None:
-        self.outcomes: dict[Any, int] = {}
+        self._outcomes: dict[Any, int] = {}
         self.refusal: str | None = None  # what the first head that gave up said
         self.work = 0
         self._spent, self._seen = spent, spent()
@@ -65,7 +67,6 @@ class Exploration:
 
     def advance(self, work: int) -> None:
         """Follows visits until that much work has been done in all."""
-        self._weigh()
         while self._frontier and self.work < work:
             visit = self._next()
             del self._frontier[visit]
@@ -75,12 +76,15 @@ class Exploration:
             self.work += 1 + self._seen - seen
             for new in self._new:
                 self._prices[new] += (self.work - before) // len(self._new)
+        self._weigh()
 
-    def system(self, stochastic: bool) -> tuple[System, int | None]:
-        """The equations so far, and the unknown that is the weight of the runs that are cut, if any are."""
+    def system(self, stochastic: bool) -> tuple[System, dict[Any, int], int | None]:
+        """The equations so far, the unknown of each outcome, and that of the runs that are cut, if any are."""
         system = System(list(self._equations))
         cut: dict[_Callee, int] = {}
-        pending = [(visit, (visit,)) for visit in (*self._frontier, *self._refused)]
+        faint = self._faint()
+        outcomes = {value: visit for value, visit in self._outcomes.items() if visit not in faint}
+        pending = [(visit, (visit,)) for visit in (*self._frontier, *self._refused, *faint)]
         for visit, factors in pending:
             owner = self._owners[visit]
             if owner not in cut:
@@ -89,9 +93,18 @@ class Exploration:
             system.add(cut[owner], [(ONE, factors)])
         if stochastic:
             for callee in (self._root, *self._callees.values()):
-                ends = [*(self.outcomes.values() if callee is self._root else callee.returns)]
+                ends = [*(outcomes.values() if callee is self._root else callee.returns)]
                 system.subprobabilities.append([*ends, cut[callee]] if callee in cut else ends)
-        return system, cut.get(self._root)
+        return system, outcomes, cut.get(self._root)
+
+    def _faint(self) -> set[int]:
+        """The outcomes that count as cut for now, as their bounds would be very long and narrow next to nothing."""
+        depths, room, faint = self._depths, ROOM + ROOM_PER_WORK * self.work, set()
+        cut = min((self._owners[v].depth + depths[v] for v in (*self._frontier, *self._refused)), default=inf)
+        for visit in sorted(self._outcomes.values(), key=depths.__getitem__):
+            if depths[visit] > cut + FAINT and (room := room - int(depths[visit])) < 0:
+                faint.add(visit)
+        return faint
 
     def _next(self) -> int:
         self._turns += 1
@@ -187,7 +200,7 @@ class Exploration:
         self.work += self._prices[visit]
         self._new.append(visit)
         if self._owners[visit] is self._root and state[0] is RETURN:
-            self.outcomes[state[1]] = visit
+            self._outcomes[state[1]] = visit
         else:
             self._frontier[visit] = None
             heappush(self._heaviest, self._place(visit))

@@ -183,3 +183,13 @@ def test_bounds_hold_the_exact_value(rows, states):
     exact, found = tabulate(start, 10**5).solve(60), enclose(start, Budget(states), "")
     assert within(exact.mass, found.mass)
     assert all(within(exact[value], found[value]) for value in range(4))
+
+
+def test_outcomes_far_lighter_than_the_cut_are_left_in_it():
+    go = fmpq(1, 2**2000)
+    start = (among, (((refuse,), HALF), ((count, 0, 1 - go, go), HALF)))
+    found, more = (enclose(start, Budget(states=states), "") for states in (100_000, 1_000_000))
+    assert 20 < len(found.outcomes) < len(more.outcomes) < 100
+    assert all(within(more[n], found[n]) for n in range(100))
+    assert all(ends(more[n])[0] <= HALF * (1 - go) * go**n <= ends(more[n])[1] for n in range(100))
+    assert ends(more.mass)[0] < HALF < ends(more.mass)[1] == 1
