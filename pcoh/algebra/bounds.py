@@ -130,8 +130,8 @@ def _decade(value: fmpq) -> int:
     return decade
 
 
-def end_text(value: End) -> str:
-    """The exact value: as a decimal if it is one, else as a fraction."""
+def end_text(value: End, widest: int = 15) -> str:
+    """The exact value: as a decimal if it is one, else as a fraction. Zeros pad it to the `widest` at most."""
     if isinstance(value, Infinity) or not value:
         return str(value)
     places = value.q.bit_length()
@@ -140,7 +140,7 @@ def end_text(value: End) -> str:
         return str(value)
     written = str(scaled.p)
     point, figures, minus = len(written) - places, written.rstrip("0"), "-" * (value < 0)
-    if not -5 < point <= max(len(figures), 15):
+    if not -5 < point <= max(len(figures), widest):
         return f"{minus}{figures[0]}.{figures[1:]}".rstrip(".") + f"e{point - 1}"
     if point <= 0:
         return f"{minus}0.{'0' * -point}{figures}"

@@ -137,7 +137,8 @@ def decimal(number: Number, digits: int = 6) -> str | None:
         bounds = enclosure(number, digits + extra)
         lower = significant(bounds.lower, digits, "round")
         if bounds.lower == bounds.upper or lower == significant(bounds.upper, digits, "round"):
-            return end_text(lower)
+            # After rounding, zeros at the end would pass for digits of the value.
+            return end_text(lower) if bounds.lower == lower == bounds.upper else end_text(lower, digits)
     return None
 
 

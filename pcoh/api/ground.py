@@ -174,12 +174,17 @@ class GroundResult(Result):
     def _missing(self) -> str:
         return "does not return"
 
+    def _difference(self, whole: Number, part: Number) -> Number:
+        """Bounds are rounded, or they would have all the digits down to those of the lightest outcome."""
+        rest = subtract(whole, part)
+        return rest.rounded(self._subject.budget.digits + 3) if isinstance(rest, Bounds) else rest
+
     def _totals(self) -> list[Row]:
         if self._normalize:
             return [Row("divided by the mass", self._mass)]
         if not is_stochastic(self._subject.core):
             return [Row("mass (the evidence)", self._mass)]
-        missing = subtract(fmpq(1), self._mass)
+        missing = self._difference(fmpq(1), self._mass)
         return [Row("mass", self._mass)] + [Row(self._missing(), missing, bar=True)] * (not is_zero(missing))
 
     def report(self, at: Sequence[str] = (), statistics: Sequence[str] = ()) -> Report:
@@ -191,7 +196,7 @@ class GroundResult(Result):
             return self._report(rows, [*(Row(name + given, self._statistic(name)) for name in statistics), *totals], [])
         rows, totals = rows_of(self._outcomes, bar=True), self._totals()
         if not self.complete:
-            rest = subtract(self._mass, add(*self._distribution.outcomes.values()))
+            rest = self._difference(self._mass, add(*self._distribution.outcomes.values()))
             totals.insert(0, Row("all other results", self._scaled(not_negative(rest)), bar=True))
         if self._generating_function is not None:
             totals.append(Row("generating function", self._generating_function))

@@ -65,6 +65,7 @@ def test_infinity():
 
 def test_decimals_are_correctly_rounded():
     assert [decimal(x) for x in (fmpq(2, 3), fmpq(1, 2**100), sympy.exp(-1))] == ["0.666667", "7.88861e-31", "0.367879"]
+    assert [decimal(fmpq(n)) for n in (2**41 - 2, 123456, 10**6)] == ["2.19902e12", "123456", "1000000"]
     assert decimal(Bounds(fmpq(1, 3), fmpq(1, 2))) is None
 
 

@@ -81,3 +81,9 @@ def test_a_parameter_called_z_is_not_taken_for_the_variable_of_a_generating_func
 def test_the_mean_of_a_nat_is_not_negative_even_if_no_outcome_is_found():
     text = "def f n m = if n = 1000 then m else f (n + coin) (m * 2 + coin)\ndef main = f 0 0"
     assert pcoh.denote(text, language="cbv", budget=500).mean.lower == 0
+
+
+def test_what_is_left_has_no_more_digits_than_were_asked_for():
+    text = "def f n = if flip(1 / n) then f (n + 1) else f (n * n)\ndef main = if flip(1e-300) then 0 else f 2"
+    rows = str(pcoh.denote(text, budget=2000)).splitlines()
+    assert [row.split("  ")[-1] for row in rows if "other results" in row or "not return" in row] == ["[0, 1]"] * 2
