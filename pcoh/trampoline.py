@@ -9,13 +9,12 @@ Write the function as a generator that yields each recursive call and is sent it
 """
 
 from collections.abc import Generator, Iterable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
-T = TypeVar("T")
-Recursion: TypeAlias = Generator[Any, Any, T]
+type Recursion[T] = Generator[Any, Any, T]
 
 
-def run(call: Recursion[T]) -> T:
+def run[T](call: Recursion[T]) -> T:
     """The result of `call`. An exception leaves all pending calls at once: they cannot catch it."""
     pending: list[Recursion[Any]] = []
     result: Any = None
@@ -32,7 +31,7 @@ def run(call: Recursion[T]) -> T:
             call, result = inner, None
 
 
-def each(calls: Iterable[Recursion[T]]) -> Recursion[tuple[T, ...]]:
+def each[T](calls: Iterable[Recursion[T]]) -> Recursion[tuple[T, ...]]:
     """The results of several calls, made in order."""
     results = []
     for call in calls:

@@ -9,7 +9,6 @@ no: at [] -> [] the left side is 1 and the right side is 2
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeAlias
 
 from pcoh.errors import PcohError
 from pcoh.model.coalgebras import Coalgebra, Comonoid
@@ -20,8 +19,8 @@ from pcoh.model.matrices import Morphism, Vector
 from pcoh.model.monoidal import associator, identity, inverse, left_unitor, pair, projection, symmetry
 from pcoh.model.spaces import Space, Top
 
-Side: TypeAlias = Morphism | Kleisli | Vector
-Laws: TypeAlias = dict[str, tuple[Morphism, Morphism]]
+Side = Morphism | Kleisli | Vector
+type Laws = dict[str, tuple[Morphism, Morphism]]
 
 
 def check_equation(left: Side, right: Side, size: int = 4) -> Comparison:

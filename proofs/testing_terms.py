@@ -17,7 +17,7 @@ param u1
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from flint import fmpq
 
@@ -37,8 +37,8 @@ from pcoh.semantics.syntax.types import BOOL, REAL, UNIT, Arrow, F, Type, U, con
 from pcoh.trampoline import Recursion, each, run
 
 # The points of a multiset that a thunk plays, each with its probability.
-Mixture: TypeAlias = Callable[[Multiset], Sequence[tuple[Point, Weight]]]
-Player: TypeAlias = Callable[[Any, Type], Recursion[str]]
+type Mixture = Callable[[Multiset], Sequence[tuple[Point, Weight]]]
+type Player = Callable[[Any, Type], Recursion[str]]
 
 
 @dataclass(frozen=True)

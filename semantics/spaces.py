@@ -5,17 +5,13 @@
 (!Nat ⊸ Bool, !(Nat ⊸ Bool), !(Nat ⊸ Bool))
 """
 
-from typing import TYPE_CHECKING
-
 from pcoh.errors import PcohError
 from pcoh.model import spaces
 from pcoh.model.spaces import Space
 from pcoh.semantics.syntax import types
 from pcoh.semantics.syntax.terms import Language
 from pcoh.semantics.syntax.types import Datatypes, Type
-
-if TYPE_CHECKING:
-    from pcoh.model.coalgebras import Coalgebra
+lazy from pcoh.model.coalgebras import Coalgebra
 
 _BASE: dict[str, Space] = {"nat": spaces.Nat, "bool": spaces.Bool, "unit": spaces.One, "real": spaces.Real}
 
@@ -54,10 +50,8 @@ def space_of(type: Type, language: Language = "ppcf", datatypes: Datatypes | Non
     return space(type, declared)
 
 
-def coalgebra_of(type: Type, language: Language = "ppcf", datatypes: Datatypes | None = None) -> "Coalgebra":
+def coalgebra_of(type: Type, language: Language = "ppcf", datatypes: Datatypes | None = None) -> Coalgebra:
     """The !-coalgebra of a value type, which is what lets `let` copy and drop a value."""
-    from pcoh.model.coalgebras import Coalgebra
-
     if isinstance(type, types.F):
         raise PcohError("F A is a type of computations, which forgets the coalgebra of A")
     return Coalgebra.of(space_of(type, language, datatypes))

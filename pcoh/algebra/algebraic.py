@@ -5,13 +5,11 @@
 (2, True, x^2 + 2*x + (-1))
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial, total_ordering
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import arb, ctx, fmpq, fmpq_mat, fmpq_poly, fmpz, fmpz_poly
 
@@ -172,7 +170,7 @@ class Algebraic:
         return Field(tuple(minimal.coeffs()), root_index(minimal, lambda bits: ball(self, bits)))
 
 
-Real: TypeAlias = fmpq | Algebraic
+type Real = fmpq | Algebraic
 _SCALARS = (Algebraic, fmpq, int, fmpz)
 
 

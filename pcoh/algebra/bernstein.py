@@ -16,7 +16,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import comb, prod
-from typing import TypeAlias
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mpoly
 
@@ -24,7 +23,7 @@ from pcoh.algebra.budget import Exhausted
 
 COEFFICIENTS = 200_000
 
-Vertex: TypeAlias = tuple[fmpq, ...]
+type Vertex = tuple[fmpq, ...]
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class _Cell:
             point += [sum(axis, fmpq()) / len(simplex) for axis in zip(*simplex.values(), strict=True)]
         return self.form(*weights), point
 
-    def split(self, wall: bool) -> Iterator["_Cell"]:
+    def split(self, wall: bool) -> Iterator[_Cell]:
         """The two sides of the longest edge's midpoint and, if asked, the wall between them."""
         _, k, i, j = max(
             (sum((a - b) ** 2 for a, b in zip(simplex[i], simplex[j], strict=True)), k, i, j)

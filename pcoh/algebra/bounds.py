@@ -6,14 +6,14 @@
 [0.333, 0.667]
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import total_ordering
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from flint import arb, fmpq, fmpz
+
+lazy from pcoh.algebra.numbers import enclosure, to_latex
 
 # Past 2 to this power, or below its inverse, the end of a ball is too long to write as a rational.
 EXPONENT_LIMIT = 1 << 20
@@ -48,8 +48,8 @@ class Infinity:
 
 
 INFINITY = Infinity()
-End: TypeAlias = fmpq | Infinity
-Rounding: TypeAlias = Literal["floor", "ceil", "round"]
+type End = fmpq | Infinity
+type Rounding = Literal["floor", "ceil", "round"]
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,6 @@ class Bounds:
 
     def __contains__(self, value: Any) -> bool:
         """Whether a number is proved to lie within the bounds."""
-        from pcoh.algebra.numbers import enclosure
-
         if isinstance(value, int | float | Fraction):
             value = fmpq(*value.as_integer_ratio())
         digits = max((end.height_bits() for end in (self.lower, self.upper) if isinstance(end, fmpq)), default=0)
@@ -91,8 +89,6 @@ class Bounds:
         return f"Bounds({end_text(self.lower)}, {end_text(self.upper)})"
 
     def _repr_latex_(self) -> str:
-        from pcoh.algebra.numbers import to_latex
-
         return f"${to_latex(self)}$"
 
 

@@ -6,12 +6,11 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from sys import maxsize
-from typing import TypeVar
-
-Node = TypeVar("Node", bound=Hashable)
 
 
-def components(roots: Iterable[Node], successors: Callable[[Node], Iterable[Node]]) -> Iterator[list[Node]]:
+def components[Node: Hashable](
+    roots: Iterable[Node], successors: Callable[[Node], Iterable[Node]]
+) -> Iterator[list[Node]]:
     """The components that the roots lead to, each after all those that it leads to."""
     # The lowest place on the stack that a node is known to lead to.
     low: dict[Node, int] = {}

@@ -13,6 +13,9 @@ from pcoh.algebra.bounds import Infinity
 from pcoh.algebra.closed.form import ClosedForm
 from pcoh.algebra.factoring import factorise
 from pcoh.algebra.rational import RationalFunction, Symbols
+lazy from pcoh.algebra.numbers import to_latex
+lazy from pcoh.algebra.printers import TextPrinter
+lazy from pcoh.algebra.radicals import constant_in_radicals
 
 # Python refuses to print an integer of more than 4,300 digits, which is a little over this many bits.
 PRINTABLE_BITS = 14_000
@@ -31,8 +34,6 @@ class _Long:
         return str(fmpq(self.p, self.q))
 
     def _latex(self, printer: Any) -> str:
-        from pcoh.algebra.numbers import to_latex
-
         return to_latex(fmpq(self.p, self.q))
 
     def __hash__(self) -> int:
@@ -98,9 +99,6 @@ def _fraction(function: RationalFunction) -> Any:
 
 
 def _algebraic(number: Algebraic) -> Any:
-    from pcoh.algebra.printers import TextPrinter
-    from pcoh.algebra.radicals import constant_in_radicals
-
     field = number.own_field()
     radicals = constant_in_radicals(number)
     if radicals is not None and (field.degree == 2 or len(TextPrinter().doprint(radicals)) <= RADICALS_LENGTH):

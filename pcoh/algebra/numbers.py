@@ -7,23 +7,23 @@
 (None, False)
 """
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import reduce
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import Any
 
 from flint import ctx, fmpq, fmpz
+lazy from sympy import Expr
 
 from pcoh.algebra.algebraic import Algebraic, ball
 from pcoh.algebra.bounds import INFINITY, Bounds, End, Infinity, end_text, significant
 from pcoh.algebra.budget import Budget, Exhausted
 from pcoh.algebra.closed.form import ClosedForm, NoClosedForm
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight
-
-if TYPE_CHECKING:
-    from sympy import Expr
+lazy from pcoh.algebra.closed.arithmetic import combine, specialise
+lazy from pcoh.algebra.closed.compare import same_function
+lazy from pcoh.algebra.expressions import expression, expression_ball, same_expression
+lazy from pcoh.algebra.printers import SourcePrinter, TexPrinter, TextPrinter
 
 __all__ = [
     "INFINITY",
@@ -52,7 +52,7 @@ __all__ = [
     "to_text",
 ]
 
-Number: TypeAlias = Union[Weight, Algebraic, ClosedForm, Infinity, Bounds, "Expr"]
+type Number = Weight | Algebraic | ClosedForm | Infinity | Bounds | Expr
 
 _CONSTANT = (fmpq, Algebraic, Infinity)
 _EXACT = (*_CONSTANT, RationalFunction, ClosedForm)
@@ -77,8 +77,6 @@ def to_sympy(number: Number) -> Any:
     """A SymPy expression in plain symbols; bounds stay as they are."""
     if isinstance(number, Bounds):
         return number
-    from pcoh.algebra.expressions import expression
-
     return expression(_own(number))
 
 
@@ -89,8 +87,6 @@ def to_json(number: Number) -> dict[str, str]:
         return {"lower": end_text(number.lower), "upper": end_text(number.upper)}
     if isinstance(number, fmpq | Infinity):
         return {"exact": str(number)}
-    from pcoh.algebra.printers import SourcePrinter
-
     return {"exact": SourcePrinter().number(number)}
 
 
@@ -98,8 +94,6 @@ def to_text(number: Number) -> str:
     number = _own(number)
     if isinstance(number, fmpq | Infinity | Bounds):
         return str(number)
-    from pcoh.algebra.printers import TextPrinter
-
     return TextPrinter().number(number)
 
 
@@ -111,8 +105,6 @@ def to_latex(number: Number) -> str:
         return r"\infty" if number.positive else r"-\infty"
     if isinstance(number, fmpq):
         return str(number) if number.q == 1 else rf"{'-' * (number < 0)}\frac{{{abs(number.p)}}}{{{number.q}}}"
-    from pcoh.algebra.printers import TexPrinter
-
     return str(TexPrinter(parameter_names(number)).doprint(to_sympy(number)))
 
 
@@ -155,8 +147,6 @@ def enclosure(number: Number, digits: int) -> Bounds:
     with ctx.workprec(bits):
         if isinstance(number, Algebraic):
             return Bounds.of_ball(ball(number, bits)).rounded(digits)
-        from pcoh.algebra.expressions import expression_ball
-
         return Bounds.of_ball(expression_ball(number, bits)).rounded(digits)
 
 
@@ -170,12 +160,8 @@ def equal(a: Number, b: Number) -> bool | None:
             return False
         return True if all(enclosure(n, Budget.digits).width == 0 for n in (a, b)) else None
     if not isinstance(a, _EXACT) or not isinstance(b, _EXACT):
-        from pcoh.algebra.expressions import same_expression
-
         return same_expression(to_sympy(a), to_sympy(b))
     if isinstance(a, ClosedForm) or isinstance(b, ClosedForm):
-        from pcoh.algebra.closed.compare import same_function
-
         return same_function(a, b)
     return type(a) is type(b) and bool(a == b)
 
@@ -209,8 +195,8 @@ def multiply(*numbers: Number) -> Number:
 def dot(factors: Sequence[Any], numbers: Collection[Number]) -> Number:
     """The sum of the numbers, each times its factor, which is an integer or a rational."""
     if _are_rational(numbers):
-        return sum(map(operator.mul, numbers, factors), fmpq())
-    return add(*map(multiply, map(fmpq, factors), numbers))
+        return sum(map(operator.mul, numbers, factors, strict=True), fmpq())
+    return add(*map(multiply, map(fmpq, factors), numbers, strict=True))
 
 
 def _are_rational(numbers: Collection[Number]) -> bool:
@@ -240,8 +226,6 @@ def substitute(number: Number, values: Mapping[Symbol, Weight | int]) -> Number:
     if isinstance(number, RationalFunction):
         return number.substitute(values)
     if isinstance(number, ClosedForm):
-        from pcoh.algebra.closed.arithmetic import specialise
-
         return specialise(number, {symbol: _own(value) for symbol, value in values.items()})
     if not is_symbolic(number):
         return number
@@ -261,8 +245,6 @@ def _apply(operation: Callable[[Any, Any], Any], numbers: Sequence[Number]) -> N
     if not all(isinstance(n, _EXACT) for n in operands):
         return _own(reduce(operation, map(to_sympy, operands)))
     if not all(isinstance(n, _CONSTANT) for n in operands):
-        from pcoh.algebra.closed.arithmetic import combine
-
         return combine(operation, operands)
     try:
         return on_extended(operation, operands)

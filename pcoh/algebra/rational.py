@@ -9,14 +9,12 @@ p^2/(p^2 - p + 1)
 (1, None)
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from math import prod
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from flint import fmpq, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
 
@@ -36,7 +34,7 @@ class Symbol:
     kind: Literal["parameter", "indeterminate"]
 
 
-Symbols: TypeAlias = tuple[Symbol, ...]
+type Symbols = tuple[Symbol, ...]
 
 
 @cache
@@ -159,7 +157,7 @@ class RationalFunction:
         symbols = symbols_of(images)
         tops, bottoms = zip(*(polynomials(image, symbols) for image in images), strict=True)
         # With a second variable for each denominator, the substitution is one of polynomials.
-        degrees = list(map(max, self.numerator.degrees(), self.denominator.degrees()))
+        degrees = list(map(max, self.numerator.degrees(), self.denominator.degrees(), strict=True))
 
         def image(part: fmpz_mpoly) -> fmpz_mpoly:
             terms = {(*m, *(d - e for d, e in zip(degrees, m, strict=True))): c for m, c in part.terms()}
@@ -174,8 +172,8 @@ class RationalFunction:
         return symbols, polynomials(self, symbols), polynomials(other, symbols)
 
 
-Weight: TypeAlias = fmpq | RationalFunction
-Scalar: TypeAlias = Weight | int | fmpz
+Weight = fmpq | RationalFunction
+type Scalar = Weight | int | fmpz
 _SCALARS = (RationalFunction, fmpq, int, fmpz)
 
 
@@ -226,7 +224,9 @@ def _coprime(symbols: Symbols, numerator: fmpz_mpoly, denominator: fmpz_mpoly) -
     if denominator.leading_coefficient() < 0:
         numerator, denominator = -numerator, -denominator
     if len(symbols) > 1:
-        used = [i for i, degree in enumerate(map(max, numerator.degrees(), denominator.degrees())) if degree]
+        used = [
+            i for i, degree in enumerate(map(max, numerator.degrees(), denominator.degrees(), strict=True)) if degree
+        ]
         if len(used) < len(symbols):
             places: dict[str | int, str | int] = {old: new for new, old in enumerate(used)}
             symbols = tuple(symbols[i] for i in used)

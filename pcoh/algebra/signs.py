@@ -46,7 +46,7 @@ def _lowest_parts(polynomial: fmpz_mpoly, small: Sequence[int]) -> list[fmpz_mpo
     parts = coefficients_in(polynomial, small)
     lowest: list[tuple[int, ...]] = []
     for monomial in sorted(parts, key=sum):
-        if not any(all(map(le, other, monomial)) for other in lowest):
+        if not any(all(map(le, other, monomial, strict=True)) for other in lowest):
             lowest.append(monomial)
     return [parts[monomial] for monomial in lowest]
 

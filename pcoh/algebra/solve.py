@@ -19,6 +19,7 @@ from pcoh.algebra.linear import Unproved
 from pcoh.algebra.numbers import Bounds, Infinity, NoClosedForm, Number
 from pcoh.algebra.rational import symbols_of
 from pcoh.algebra.system import System
+lazy from pcoh.algebra.closed.arithmetic import closed_forms
 
 
 @no_collection()
@@ -45,8 +46,6 @@ def _solve(system: System, wanted: Sequence[int], digits: int) -> list[Number]:
     rest |= {i: [(x, ())] if x else [] for i, x in values.items() if not isinstance(x, Exhausted)}
     symbolic = _symbolic(rest, missing)
     if forms := [i for i in missing if i in symbolic]:
-        from pcoh.algebra.closed.arithmetic import closed_forms
-
         for i in forms:
             if not isinstance(values[i], NeedsCells | Unproved):
                 raise NoClosedForm(str(values[i]))

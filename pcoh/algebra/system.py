@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
-from typing import Any, TypeAlias
+from typing import Any
 
 from pcoh.algebra.rational import Weight
 
 # A positive coefficient and the unknowns that it multiplies, with repeats.
-Monomial: TypeAlias = tuple[Weight, tuple[int, ...]]
+type Monomial = tuple[Weight, tuple[int, ...]]
 
 
 @dataclass(slots=True)

@@ -9,6 +9,7 @@ import re
 from typing import Any
 
 from flint import fmpq
+lazy import sympy
 
 from pcoh.algebra.numbers import Bounds, Infinity, Number, parameter_names, to_sympy, to_text
 from pcoh.markup import html_name, html_text
@@ -36,8 +37,6 @@ def to_html(number: Number) -> str:
         return _stacked(str(number.p), str(number.q))
     if isinstance(number, fmpq | Infinity | Bounds):
         return to_text(number).replace("oo", "∞").replace("-", "−")
-    import sympy
-
     # A wild symbol stands for one whose name is shown whole.
     whole = {sympy.Symbol(name): sympy.Wild(name) for name in parameter_names(number) if "_" in name}
     return _html(to_sympy(number).xreplace(whole))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from flint import fmpq
 
@@ -20,12 +20,10 @@ from pcoh.model.spaces import Space, Top, is_ground, point_of, require_same
 from pcoh.semantics.checking.composition import merge
 from pcoh.semantics.meaning.application import domains, is_runnable, space, supplied
 from pcoh.semantics.syntax import Program
-
-if TYPE_CHECKING:
-    from pcoh.api.function import FunctionDenotation
+lazy from pcoh.api.function import FunctionDenotation
 
 
-def applied(function: "FunctionDenotation", arguments: Sequence[object]) -> Any:
+def applied(function: FunctionDenotation, arguments: Sequence[object]) -> Any:
     """A denotation again; but a vector of the model if the argument is one that no program can stand for."""
     subject = function._subject
     least, types = len(subject.variables), domains(subject.core)

@@ -3,7 +3,6 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from pcoh.algebra.numbers import Number, to_latex, to_text
 from pcoh.algebra.typeset import shortened, to_html
@@ -23,7 +22,7 @@ class Line:
     depth: int = 1
 
 
-Paragraph: TypeAlias = str | Line
+type Paragraph = str | Line
 
 
 def formula(*parts: str | Formula) -> Formula:
@@ -53,7 +52,7 @@ class Board(Report):
 
     sections: Sequence[tuple[str, Sequence[Paragraph]]] = ()
 
-    def abridged(self, most: int = FEW_ROWS) -> "Board":
+    def abridged(self, most: int = FEW_ROWS) -> Board:
         return self
 
     def text(self, whole: bool = True) -> str:

@@ -34,7 +34,7 @@ class Verification(Shown):
         self.__dict__.update(valid=not reason, reason=reason, program=found["program"]["text"], _claims=claims)
 
     @staticmethod
-    def of_file(path: str | os.PathLike[str]) -> "Verification":
+    def of_file(path: str | os.PathLike[str]) -> Verification:
         try:
             with open(os.fspath(path), "rb") as file:
                 return Verification(file.read(reading.MOST_BYTES + 1))

@@ -1,27 +1,22 @@
 """⟦M⟧, as whichever kind of result its type calls for."""
 
-from typing import TYPE_CHECKING
-
 from pcoh.api.ground import GroundDenotation
 from pcoh.api.subject import Subject
 from pcoh.errors import PcohError, abridged
 from pcoh.semantics.meaning.application import is_observable
 from pcoh.semantics.syntax import show_type
-
-if TYPE_CHECKING:
-    from pcoh.api.function import FunctionDenotation
+lazy from pcoh.api.function import FunctionDenotation
+lazy from pcoh.api.measures import LazyDenotation, MeasureDenotation
 
 
 def denotation(
     subject: Subject, normalize: bool = False, reading: str = "eager"
-) -> "GroundDenotation | FunctionDenotation":
+) -> GroundDenotation | FunctionDenotation:
     if reading not in ("eager", "lazy"):
         raise PcohError(f'the reading is "eager" or "lazy", not {abridged(repr(reading))}')
     if is_observable(subject.core):
         result = GroundDenotation(subject)
         if reading == "lazy" or subject.core.is_continuous:
-            from pcoh.api.measures import LazyDenotation, MeasureDenotation
-
             result = (LazyDenotation if reading == "lazy" else MeasureDenotation)(subject)
         result._meaning  # noqa: B018  (an error in the program is raised here, not when the result is shown)
         return result.normalized() if normalize else result
@@ -32,6 +27,4 @@ def denotation(
         raise PcohError(
             f"only a closed program of ground type has a mass to divide by; this is {kind}", subject.program.span
         )
-    from pcoh.api.function import FunctionDenotation
-
     return FunctionDenotation(subject)

@@ -9,7 +9,7 @@ Each takes a program as source text, a `pathlib.Path`, or what `parse` or `load`
 """
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.numbers import to_sympy
@@ -20,17 +20,23 @@ from pcoh.api.subject import Settings, Source, Subject, budget_of, program_of, r
 from pcoh.errors import PcohError
 from pcoh.semantics.meaning.methods import is_stochastic
 from pcoh.semantics.syntax import Program, parse, show
-
-if TYPE_CHECKING:
-    from pcoh.api.adequacy import Adequacy
-    from pcoh.api.certificates import Verification
-    from pcoh.api.equations import Equations
-    from pcoh.api.equivalence import Equivalence
-    from pcoh.api.explanation import Explanation
-    from pcoh.api.invariance import Invariance
-    from pcoh.api.runs import Runs
-    from pcoh.api.weighted import WeightedRuns
-    from pcoh.proofs.testing_terms import TestingTerms
+lazy from pcoh.api.adequacy import Adequacy
+lazy from pcoh.api.certificates import Verification
+lazy from pcoh.api.certify import write_certificate
+lazy from pcoh.api.equations import Equations
+lazy from pcoh.api.equivalence import Equivalence
+lazy from pcoh.api.explanation import Explanation
+lazy from pcoh.api.graphs import ReductionGraph
+lazy from pcoh.api.invariance import Invariance
+lazy from pcoh.api.measures import MeasureProbabilities
+lazy from pcoh.api.runs import Runs
+lazy from pcoh.api.weighted import StatisticalAdequacy, WeightedRuns
+lazy from pcoh.proofs.equivalence import equivalence
+lazy from pcoh.proofs.testing_terms import TestingTerms, terms_for
+lazy from pcoh.semantics.checking.composition import apply_context
+lazy from pcoh.semantics.compiler.readback import read_back
+lazy from pcoh.semantics.reduction import graph, steps
+lazy from pcoh.semantics.reduction.sampler import sample
 
 
 def denote(
@@ -60,10 +66,8 @@ def equations(
     set: Settings = None,
     budget: int | None = None,
     digits: int | None = None,
-) -> "Equations":
+) -> Equations:
     """The polynomial equations whose least solution is ⟦M⟧, with unknowns named after the source."""
-    from pcoh.api.equations import Equations
-
     return Equations(Subject.of(program, language, set, budget, digits))
 
 
@@ -82,8 +86,6 @@ def prob(
     subject = Subject.of(program, language, set, budget, digits)
     result = Probabilities(subject, steps=steps)
     if subject.core.is_continuous:
-        from pcoh.api.measures import MeasureProbabilities
-
         result = MeasureProbabilities(subject, steps=steps)
     result._meaning  # noqa: B018  (a program that cannot be run is refused here)
     return result.normalized() if normalize else result
@@ -96,14 +98,10 @@ def adequacy(
     set: Settings = None,
     budget: int | None = None,
     digits: int | None = None,
-) -> "Adequacy":
+) -> Adequacy:
     """Compares ⟦M⟧ with Prob∞(M, ·), each found without the other."""
-    from pcoh.api.adequacy import Adequacy
-
     subject = Subject.of(program, language, set, budget, digits)
     if subject.core.is_continuous:
-        from pcoh.api.weighted import StatisticalAdequacy
-
         return StatisticalAdequacy(subject)
     return Adequacy(subject)
 
@@ -116,10 +114,8 @@ def invariance(
     set: Settings = None,
     budget: int | None = None,
     digits: int | None = None,
-) -> "Invariance":
+) -> Invariance:
     """Compares ⟦M⟧ with Σ Prob(M, N)·⟦N⟧: as wholes where it can, and otherwise at the first non-zero `entries`."""
-    from pcoh.api.invariance import Invariance
-
     require_count("entries", entries, 1)
     return Invariance(Subject.of(program, language, set, budget, digits), entries)
 
@@ -131,10 +127,8 @@ def explain(
     set: Settings = None,
     budget: int | None = None,
     digits: int | None = None,
-) -> "Explanation":
+) -> Explanation:
     """The derivation of ⟦M⟧: the unknowns, their equations, why the solution is the least, and what follows."""
-    from pcoh.api.explanation import Explanation
-
     return Explanation(Subject.of(program, language, set, budget, digits))
 
 
@@ -148,15 +142,11 @@ def certify(
     digits: int | None = None,
 ) -> None:
     """Writes to the file `out` the equations of ⟦M⟧, their solution, and the evidence that it is the least."""
-    from pcoh.api.certify import write_certificate
-
     write_certificate(Subject.of(program, language, set, budget, digits), out)
 
 
-def verify(path: str | os.PathLike[str]) -> "Verification":
+def verify(path: str | os.PathLike[str]) -> Verification:
     """Checks the certificate in a file. The result is true if it is valid; one that cannot be read is an error."""
-    from pcoh.api.certificates import Verification
-
     return Verification.of_file(path)
 
 
@@ -168,11 +158,8 @@ def equivalent(
     set: Settings = None,
     budget: int | None = None,
     digits: int | None = None,
-) -> "Equivalence":
+) -> Equivalence:
     """Contextual equivalence: "equivalent" with a proof, "distinguished" with a context, or "unknown"."""
-    from pcoh.api.equivalence import Equivalence
-    from pcoh.proofs.equivalence import equivalence
-
     programs = program_of(left, language), program_of(right, language)
     return Equivalence(equivalence(*programs, settings_of(set), budget_of(budget, digits)))
 
@@ -185,10 +172,8 @@ def assert_equivalent(left: Source, right: Source, **options: Any) -> None:
         raise AssertionError(str(verdict))
 
 
-def testing_terms(program: Source, point: object, *, language: str | None = None) -> "TestingTerms":
+def testing_terms(program: Source, point: object, *, language: str | None = None) -> TestingTerms:
     """The programs P(a) and T(a) for a web point of the program's type: `.play` plays it, and `.test` tests for it."""
-    from pcoh.proofs.testing_terms import terms_for
-
     return terms_for(Subject.of(program, language, None).typed, point)
 
 
@@ -197,8 +182,6 @@ testing_terms.__test__ = False  # type: ignore[attr-defined]  # pytest collects 
 
 def in_context(context: Source, program: Source, *, language: str | None = None) -> Program:
     """The context applied to the program: to its thunk in pCBPV, and with its variables as leading arguments."""
-    from pcoh.semantics.checking.composition import apply_context
-
     inner = program_of(program, language)
     return apply_context(program_of(context, inner.language), inner)
 
@@ -211,25 +194,18 @@ def run(
     steps: int | None = None,
     language: str | None = None,
     set: Settings = None,
-) -> "Runs | WeightedRuns":
+) -> Runs | WeightedRuns:
     """Samples `runs` runs of at most `steps` steps each. One seed always gives the same runs."""
-    from pcoh.api.runs import Runs
-    from pcoh.semantics.reduction.sampler import sample
-
     require_count("runs", runs, 1)
     require_count("steps", 0 if steps is None else steps, 0)
     subject = Subject.of(program, language, set)
     if subject.core.is_continuous or not is_stochastic(subject.core):
-        from pcoh.api.weighted import WeightedRuns
-
         return WeightedRuns(subject, runs, seed, steps)
     return Runs(subject, seed=seed, _samples=sample(subject.typed, runs, seed, steps))
 
 
 def step(program: Source, *, language: str | None = None, set: Settings = None) -> list[tuple[Program, Any]]:
     """Each term that one step can lead to, with its probability. A normal form leads to itself."""
-    from pcoh.semantics.reduction import steps
-
     typed = Subject.of(program, language, set).typed
     try:
         return Steps((parse(show(term), language=typed.language), to_sympy(p)) for term, p in steps.step(typed))
@@ -239,16 +215,11 @@ def step(program: Source, *, language: str | None = None, set: Settings = None) 
 
 def reduction_graph(program: Source, terms: int = 1000, *, language: str | None = None, set: Settings = None) -> Any:
     """The first `terms` terms that the program reaches, as a `networkx.DiGraph` with a `probability` on each edge."""
-    from pcoh.api.graphs import ReductionGraph
-    from pcoh.semantics.reduction import graph
-
     require_count("terms", terms, 1)
     return ReductionGraph(graph.reduction_graph(Subject.of(program, language, set).typed, terms))
 
 
 def translate(program: Source, *, language: str | None = None, set: Settings = None) -> Program:
     """The pCBPV program that a program by name or by value is translated into."""
-    from pcoh.semantics.compiler.readback import read_back
-
     subject = Subject.of(program, language, set)
     return parse(show(read_back(subject.core, subject.typed.parameters)), language="cbpv")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from flint import fmpq
+lazy from sympy import Add, Eq, Mul, Symbol
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.numbers import to_json, to_latex, to_sympy, to_text
@@ -52,8 +53,6 @@ class Equations(Result):
 
     def to_sympy(self) -> list[Any]:
         """The equations as `sympy.Eq`, in symbols that have the names of the unknowns."""
-        from sympy import Add, Eq, Mul, Symbol
-
         if not self.complete:
             raise PcohError("these are only a part of the equations, which are too many or infinitely many")
         symbols = [Symbol(name.text) for name in self._names]

@@ -24,7 +24,7 @@ from pcoh.semantics.meaning.application import is_observable
 from pcoh.semantics.meaning.equations import Calls, Equations, Unknown
 from pcoh.semantics.meaning.methods import is_stochastic
 
-Section = tuple[str, list[Paragraph]]
+type Section = tuple[str, list[Paragraph]]
 
 # How many equations, terms of one equation, runs of one term, and results are shown.
 _EQUATIONS, _TERMS, _RUNS, _RESULTS = 8, 8, 3, 12

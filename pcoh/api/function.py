@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.numbers import Number, is_zero, to_json, to_latex, to_sympy, to_text
@@ -16,10 +16,10 @@ from pcoh.markup import latex_point, latex_words
 from pcoh.model.points import Point, show_point
 from pcoh.semantics.meaning.closed_form import Analytic
 from pcoh.semantics.meaning.function import Function
-
-if TYPE_CHECKING:
-    from pcoh.model.kleisli import Kleisli
-    from pcoh.semantics.normal.display import NormalForm
+lazy from pcoh.api.arguments import applied
+lazy from pcoh.api.morphisms import morphism_of
+lazy from pcoh.model.kleisli import Kleisli
+lazy from pcoh.semantics.normal.display import NormalForm, normal_form
 
 LISTED = 12
 
@@ -48,8 +48,6 @@ class FunctionDenotation(Result):
         An argument is a vector (a dict from points to numbers or SymPy expressions), a value, a term (text or parsed),
         another denotation, or a morphism.
         """
-        from pcoh.api.arguments import applied
-
         return applied(self, arguments)
 
     def coefficients(self, count: int = LISTED) -> Mapping[Point, Any]:
@@ -72,9 +70,7 @@ class FunctionDenotation(Result):
         return None if isinstance(self._function.analytic, str) else self.outcomes
 
     @cached_property
-    def _normal_form(self) -> "NormalForm | None":
-        from pcoh.semantics.normal.display import normal_form
-
+    def _normal_form(self) -> NormalForm | None:
         return normal_form(self._subject.core, self._subject.budget)
 
     @property
@@ -116,10 +112,8 @@ class FunctionDenotation(Result):
             raise PcohError(f"there is no power series to show: {stop}", self.program.span) from None
 
     @property
-    def morphism(self) -> "Kleisli":
+    def morphism(self) -> Kleisli:
         """The same thing as a morphism of Pcoh_!: from its variables, or if it has none from its first argument."""
-        from pcoh.api.morphisms import morphism_of
-
         return morphism_of(self)
 
     @cached_property

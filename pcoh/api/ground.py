@@ -4,9 +4,10 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from flint import fmpq
+lazy from sympy import Add, Symbol
 
 from pcoh.algebra.chains.distribution import Distribution
 from pcoh.algebra.numbers import (
@@ -31,9 +32,11 @@ from pcoh.semantics.meaning.boxes import has_interval
 from pcoh.semantics.meaning.ground import Ground
 from pcoh.semantics.meaning.methods import ground_meaning, is_stochastic
 from pcoh.semantics.syntax.types import NAT, REAL, F
-
-if TYPE_CHECKING:
-    from pcoh.model.kleisli import Kleisli
+lazy from pcoh.api.morphisms import morphism_of
+lazy from pcoh.model.kleisli import Kleisli
+lazy from pcoh.semantics.reduction.limit import prob
+lazy from pcoh.semantics.reduction.results import require_observable
+lazy from pcoh.semantics.reduction.steps import prob_after
 
 
 class GroundResult(Result):
@@ -154,8 +157,6 @@ class GroundResult(Result):
     def generating_function(self) -> Any:
         """Σ ⟦M⟧ₙ·zⁿ for a nat result, or None if no closed form is found."""
         if self.complete and self._subject.type in (NAT, F(NAT)):
-            from sympy import Add, Symbol
-
             z, weights = Symbol("z"), self.outcomes
             # A symbol of the program that is also called z would be taken for the variable.
             if any(isinstance(weight, Bounds) or weight.has(z) for weight in weights.values()):
@@ -224,10 +225,8 @@ class GroundDenotation(GroundResult):
         return ground_meaning(self._subject.core, self._subject.budget)
 
     @property
-    def morphism(self) -> "Kleisli":
+    def morphism(self) -> Kleisli:
         """The same thing as a morphism of Pcoh_! from ⊤."""
-        from pcoh.api.morphisms import morphism_of
-
         return morphism_of(self)
 
 
@@ -237,8 +236,6 @@ class Probabilities(GroundResult):
     steps: int | None
 
     def _solve(self) -> Ground:
-        from pcoh.semantics.reduction.steps import prob_after
-
         subject = self._subject
         if self.steps is None:
             return _Limit(subject)
@@ -257,14 +254,10 @@ class _Limit(Ground):
     """Prob∞. One point can be exact where the whole is not, so nothing is computed until it is asked for."""
 
     def __init__(self, subject: Subject) -> None:
-        from pcoh.semantics.reduction.results import require_observable
-
         require_observable(subject.typed)
         self._subject = subject
 
     def _prob(self, *at: Point) -> Distribution:
-        from pcoh.semantics.reduction.limit import prob
-
         return prob(self._subject.typed, self._subject.budget, at)
 
     @cached_property

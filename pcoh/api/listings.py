@@ -9,6 +9,7 @@ from pcoh.api.report import FEW_ROWS, Report, Row
 from pcoh.markup import html_math, html_output, html_remark, html_table
 from pcoh.model.points import Point, show_point
 from pcoh.semantics.syntax.program import Program
+lazy from pcoh.semantics.syntax.typeset import html
 
 
 class Entries(Mapping[Point, Any]):
@@ -38,8 +39,6 @@ class Steps(list[tuple[Program, Any]]):
     """Each term that one step can lead to, with its probability."""
 
     def _repr_html_(self) -> str:
-        from pcoh.semantics.syntax.typeset import html
-
         rows = [[html_math(f"→<sup>{to_html(p)}</sup>"), html(term, main=True)] for term, p in self[:FEW_ROWS]]
         note = html_remark(f"Abridged: the first {FEW_ROWS} of {len(self):,} terms.") * (len(self) > FEW_ROWS)
         return html_output(html_table(rows), note)

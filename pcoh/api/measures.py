@@ -18,6 +18,7 @@ from pcoh.semantics.meaning.ground import Ground
 from pcoh.semantics.spaces import space_of
 from pcoh.semantics.syntax import show_type
 from pcoh.semantics.syntax.types import REAL, F, Product
+lazy from pcoh.semantics.continuous.reduced import Reduced
 
 
 class MeasureResult(GroundResult):
@@ -89,8 +90,6 @@ class MeasureProbabilities(MeasureResult, Probabilities):
     """Prob∞(M, ·), as integrals over the paths of the reduction."""
 
     def _solve(self) -> Ground:
-        from pcoh.semantics.continuous.reduced import Reduced
-
         if self.steps is not None:
             raise PcohError("--steps is for discrete programs; `pcoh run --steps` samples this one", self.program.span)
         return Measure(Reduced(self._subject.typed), self._subject.budget)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from flint import fmpq
 
@@ -24,9 +24,7 @@ from pcoh.semantics.meaning.function import join
 from pcoh.semantics.meaning.methods import is_stochastic
 from pcoh.semantics.syntax import parse
 from pcoh.semantics.syntax.types import Arrow, Type, U, unfold
-
-if TYPE_CHECKING:
-    from pcoh.api.function import FunctionDenotation
+lazy from pcoh.api.function import FunctionDenotation
 
 
 class Denoted(Kleisli):
@@ -35,7 +33,7 @@ class Denoted(Kleisli):
     A sum over the web of a function type is one that the matrices alone can only bound, and the program can close.
     """
 
-    denotation: "GroundDenotation | FunctionDenotation"
+    denotation: GroundDenotation | FunctionDenotation
 
     def __rshift__(self, other: Kleisli) -> Kleisli:
         composite = super().__rshift__(other)
@@ -67,7 +65,7 @@ def _combined(combinator: str, wanted: Space, *morphisms: Denoted) -> Denoted | 
     return morphism_of(result) if same(result.space, wanted) else None
 
 
-def morphism_of(result: "GroundDenotation | FunctionDenotation") -> Denoted:
+def morphism_of(result: GroundDenotation | FunctionDenotation) -> Denoted:
     matrix, core = _Matrix(result), result._subject.core
     plain = Kleisli.from_entries(
         matrix.dom,

@@ -60,7 +60,7 @@ class Report:
     sides: tuple[str, str] | None = None
     formulas: Sequence[Formula] = ()
 
-    def abridged(self, most: int = FEW_ROWS) -> "Report":
+    def abridged(self, most: int = FEW_ROWS) -> Report:
         count = max(len(self.rows), len(self.formulas))
         notes = [f"Abridged: the first {most} of {count:,} rows."] * (count > most) + [*self.notes]
         return replace(self, rows=self.rows[:most], formulas=self.formulas[:most], notes=notes)

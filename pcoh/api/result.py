@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from flint import fmpq
 
@@ -15,9 +15,9 @@ from pcoh.model.spaces import Space, point_of
 from pcoh.semantics.meaning.application import space, whole_type
 from pcoh.semantics.syntax import show_type
 from pcoh.semantics.syntax.program import Program
-
-if TYPE_CHECKING:
-    from pcoh.api.equations import Equations
+lazy from pcoh.api.equations import Equations
+lazy from pcoh.semantics.checking.notes import notes as remarks
+lazy from pcoh.semantics.syntax.latex import latex_type
 
 
 class Result(Shown):
@@ -45,10 +45,8 @@ class Result(Shown):
         return space(whole_type(self._subject.core), self._subject.core)
 
     @property
-    def equations(self) -> "Equations":
+    def equations(self) -> Equations:
         """The polynomial equations whose least solution is ⟦M⟧."""
-        from pcoh.api.equations import Equations
-
         return Equations(self._subject)
 
     def _point(self, index: object) -> Point:
@@ -59,9 +57,6 @@ class Result(Shown):
         return "⟦M⟧", r"[\![M]\!]"
 
     def _report(self, rows: Sequence[Row], totals: Sequence[Row], notes: Sequence[str]) -> Report:
-        from pcoh.semantics.checking.notes import notes as remarks
-        from pcoh.semantics.syntax.latex import latex_type
-
         subject, (name, name_latex) = self._subject, self._name()
         language = self.program.language
         context = ", ".join(f"{x} : {show_type(type)}" for x, type in subject.variables)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from numbers import Rational
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq
 
@@ -20,9 +20,10 @@ from pcoh.semantics.compiler.lower import lower
 from pcoh.semantics.syntax import Program, load, parse, show_type
 from pcoh.semantics.syntax.terms import TypedProgram
 from pcoh.semantics.syntax.types import Arrow, F, Type, U
+lazy from pcoh.semantics.meaning.application import apply
 
-Source: TypeAlias = str | os.PathLike[str] | Program
-Settings: TypeAlias = Mapping[Any, Any] | None
+type Source = str | os.PathLike[str] | Program
+type Settings = Mapping[Any, Any] | None
 
 MOST_DIGITS = 100_000
 ORDERS = {"ppcf": "pPCF, by name", "cbv": "by value", "cbpv": "pCBPV, by push value"}
@@ -91,12 +92,12 @@ class Subject:
     settings: dict[str, fmpq] = field(default_factory=dict)
     budget: Budget = field(default_factory=Budget)
     expected: Type | None = None
-    arguments: "tuple[Subject | dict[Any, Weight], ...]" = ()
+    arguments: tuple[Subject | dict[Any, Weight], ...] = ()
 
     @staticmethod
     def of(
         source: Source, language: str | None, set: Settings, budget: int | None = None, digits: int | None = None
-    ) -> "Subject":
+    ) -> Subject:
         return Subject(program_of(source, language), settings_of(set), budget_of(budget, digits))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -111,8 +112,6 @@ class Subject:
     def core(self) -> Core:
         if not self.arguments:
             return lower(self.typed)
-        from pcoh.semantics.meaning.application import apply
-
         return apply(lower(self.typed), [a.core if isinstance(a, Subject) else a for a in self.arguments])
 
     @cached_property
@@ -141,5 +140,5 @@ class Subject:
         inner = (name for a in self.arguments if isinstance(a, Subject) for name in a.parameters)
         return list(dict.fromkeys((*self.typed.parameters, *inner)))
 
-    def applied(self, *arguments: "Subject | dict[Any, Weight]") -> "Subject":
+    def applied(self, *arguments: Subject | dict[Any, Weight]) -> Subject:
         return replace(self, arguments=(*self.arguments, *arguments))

@@ -5,6 +5,12 @@ import os
 import sys
 from collections.abc import Sequence
 
+lazy from pcoh.algebra.budget import Exhausted
+lazy from pcoh.command import commands
+lazy from pcoh.command.options import read_options
+lazy from pcoh.command.progress import showing_progress
+lazy from pcoh.errors import PcohError
+
 INTERRUPTED = 130
 BAD_INPUT = 2
 
@@ -25,14 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str] | None) -> int:
-    from pcoh.command.options import read_options
-
     options = read_options(arguments)
-
-    from pcoh.algebra.budget import Exhausted
-    from pcoh.command import commands
-    from pcoh.command.progress import showing_progress
-    from pcoh.errors import PcohError
 
     try:
         with showing_progress():

@@ -11,6 +11,7 @@ from pcoh.api.ground import GroundResult
 from pcoh.api.subject import settings_in
 from pcoh.errors import PcohError, abridged
 from pcoh.semantics.syntax import Program, load, parse, read
+lazy from pcoh.plots.choice import plot
 
 Output = tuple[str, int]
 
@@ -49,8 +50,6 @@ def _shown(result: Any, options: Namespace, **query: Any) -> str:
 
 
 def _save_picture(result: Any, options: Namespace) -> None:
-    from pcoh.plots.choice import plot
-
     if options.plot is None:
         raise PcohError("--picture says which picture --plot FILE saves; give both")
     files = [text for kind, text in options.sources if kind == "file" and text != "-"]

@@ -3,6 +3,7 @@
 from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import Any
+lazy from importlib.metadata import version
 
 from pcoh.algebra.budget import Budget
 
@@ -16,8 +17,6 @@ class _Source(Action):
 
 class _Version(Action):
     def __call__(self, parser: ArgumentParser, options: Namespace, values: Any, option: str | None = None) -> None:
-        from importlib.metadata import version
-
         print("pcoh", version("pcoh"))
         parser.exit()
 

@@ -5,6 +5,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
 from pcoh.algebra.budget import progress
 
 _QUIET_SECONDS = 1.0
@@ -24,9 +27,6 @@ def showing_progress() -> Iterator[None]:
     def show() -> None:
         if done.wait(_QUIET_SECONDS):
             return
-        from rich.console import Console
-        from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
         columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
         with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as display:
             task = display.add_task(latest[0], total=None)

@@ -5,14 +5,13 @@ Each name is imported when it is first used, so that `pcoh.model.points` alone s
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+lazy from importlib.util import find_spec
 
 if TYPE_CHECKING:
     from pcoh.model.library import *  # noqa: F403
 else:
 
     def __getattr__(name: str) -> Any:
-        from importlib.util import find_spec
-
         # `from pcoh.model import spaces` asks here before it looks for a module.
         if name == "__all__" or not (name.startswith("_") or find_spec(f"{__name__}.{name}")):
             library = import_module("pcoh.model.library")

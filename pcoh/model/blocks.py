@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+lazy import numpy
+lazy from sympy import ImmutableMatrix
+
 from pcoh.algebra import numbers
 from pcoh.algebra.numbers import Bounds, Number
 from pcoh.algebra.typeset import to_html
@@ -26,14 +29,10 @@ class Block:
 
     def sympy(self) -> Any:
         """A SymPy matrix, in the order of `rows` and `columns`."""
-        from sympy import ImmutableMatrix
-
         return ImmutableMatrix(len(self.rows), len(self.columns), [numbers.to_sympy(n) for n in self._exact()])
 
     def numpy(self, dtype: Any = object) -> Any:
         """A NumPy array of SymPy values and bounds; with `dtype=float`, of rounded ones."""
-        import numpy
-
         if numpy.dtype(dtype) == object:
             flat = [numbers.to_sympy(n) for row in self.values for n in row]
         elif any(numbers.is_symbolic(n) for n in self._exact()):
@@ -62,7 +61,7 @@ class Block:
     def __repr__(self) -> str:
         grid = self._grid(str, numbers.to_text, "⋮…")
         widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-        return "\n".join("  ".join(map(str.rjust, row, widths)).rstrip() for row in grid)
+        return "\n".join("  ".join(map(str.rjust, row, widths, strict=True)).rstrip() for row in grid)
 
     def html(self, heading: str = "") -> str:
         def entry(number: Number) -> str:

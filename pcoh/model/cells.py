@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 from pcoh.algebra.numbers import Number, add, to_sympy
 from pcoh.model.entries import ONE, ZERO, as_entry, collect, times
@@ -16,8 +16,8 @@ from pcoh.model.points import Point
 from pcoh.model.spaces import Naturals, Space, point_of, unfold
 
 # All the non-zero entries of a row or a column; None if they are not known to be finitely many.
-Line: TypeAlias = Mapping[Any, Number] | None
-Images: TypeAlias = Callable[[Any], Iterable[Point] | None]
+type Line = Mapping[Any, Number] | None
+type Images = Callable[[Any], Iterable[Point] | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Cells:
         """A SymPy formula for the entry, where a point of Nat may be a symbol; None if there is none."""
         return None
 
-    def after(self, first: "Cells") -> "Cells | None":
+    def after(self, first: Cells) -> Cells | None:
         """The composite, if there is a better way to find it than to multiply the matrices."""
         return None
 

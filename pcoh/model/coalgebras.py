@@ -55,7 +55,7 @@ class Comonoid:
 
     @staticmethod
     @checked
-    def free(x: Space) -> "Comonoid":
+    def free(x: Space) -> Comonoid:
         """!X, with contraction and weakening."""
         return Comonoid(contraction(x), weakening(x), lawful=True)
 
@@ -112,7 +112,7 @@ class Coalgebra:
 
     @staticmethod
     @checked
-    def of(space: Space) -> "Coalgebra":
+    def of(space: Space) -> Coalgebra:
         """The coalgebra of a space that ⊗, ⊕ and Fix build from flat spaces, Nat and exponentials."""
         for leaf in leaves(space):
             if not isinstance(leaf, Flat | Naturals | Reals | Bang):
@@ -120,7 +120,7 @@ class Coalgebra:
         return Coalgebra(Morphism(space, space.bang, Copies(space, space.bang), name="h", proved=True))
 
     @staticmethod
-    def recursive(name: str, body: Callable[[Space], Space]) -> "Coalgebra":
+    def recursive(name: str, body: Callable[[Space], Space]) -> Coalgebra:
         """Fix α. A."""
         return Coalgebra.of(recursive(name, body))
 
@@ -140,12 +140,12 @@ class Coalgebra:
         discard = Ones(p, One) if self._canonical and is_ground(p) else (h >> weakening(p)).cells
         return Comonoid(copy, Morphism(p, One, discard, name="discard", proved=h.proved), lawful=self._canonical)
 
-    def __matmul__(self, other: "Coalgebra") -> "Coalgebra":
+    def __matmul__(self, other: Coalgebra) -> Coalgebra:
         if self._canonical and other._canonical:
             return Coalgebra.of(self.space @ other.space)
         return Coalgebra(self.structure @ other.structure >> lax_monoidal(self.space, other.space))
 
-    def __add__(self, other: "Coalgebra") -> "Coalgebra":
+    def __add__(self, other: Coalgebra) -> Coalgebra:
         if self._canonical and other._canonical:
             return Coalgebra.of(self.space + other.space)
         left, right = (bang(injection(self.space, other.space, side)) for side in (0, 1))

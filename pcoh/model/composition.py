@@ -5,12 +5,12 @@ entry costs what it depends on. If the two do not meet, the sum is infinite. Sym
 on Nat; otherwise its first terms are a lower bound, and the entry says so.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
+
+lazy import sympy
 
 from pcoh.algebra import numbers
 from pcoh.algebra.numbers import Bounds, Number
@@ -109,8 +109,6 @@ def _of_lengths(left: Mapping[Any, Number], first: Cells, last: Cells, right: Ma
 def _summed(left: Mapping[Any, Number], first: Cells, last: Cells, right: Mapping[Any, Number]) -> Number | None:
     if not isinstance(unfold(first.cod), Naturals):
         return None
-    import sympy
-
     n = sympy.Dummy("n", integer=True, nonnegative=True)
     total: Number = ZERO
     for a, u in left.items():
@@ -125,8 +123,6 @@ def _summed(left: Mapping[Any, Number], first: Cells, last: Cells, right: Mappin
 
 def _series(term: Any, n: Any) -> Number | None:
     """Σₙ term, as SymPy finds it, provided that the first terms do not contradict it."""
-    import sympy
-
     if sympy.count_ops(term) > FORMULA_OPERATIONS:
         return None
     # Each parameter p is u/(1 + u) for a positive u, which is how SymPy can be told that it is in (0, 1).

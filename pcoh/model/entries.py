@@ -14,9 +14,10 @@ from contextlib import suppress
 from functools import reduce
 from numbers import Rational
 from operator import add, mul
-from typing import Any, TypeVar
+from typing import Any
 
 from flint import fmpq, fmpz
+lazy import sympy
 
 from pcoh.algebra import numbers
 from pcoh.algebra.budget import Budget, Exhausted
@@ -26,7 +27,6 @@ from pcoh.errors import PcohError
 from pcoh.model.inequalities import negative_at
 from pcoh.model.points import parse_point
 
-K = TypeVar("K")
 ZERO, ONE = fmpq(), fmpq(1)
 
 
@@ -37,8 +37,6 @@ def as_number(value: Any) -> Number:
         return value
     if isinstance(value, fmpz | Rational):
         return fmpq(int(value.numerator), int(value.denominator))
-    import sympy
-
     if isinstance(value, float) or (isinstance(value, sympy.Expr) and value.has(sympy.Float)):
         raise PcohError(f"{value} is a float, which is not exact: write a Fraction, or text such as '0.1' or '1/3'")
     if not isinstance(value, sympy.Expr) or value.has(sympy.nan, sympy.zoo, sympy.I):
@@ -68,9 +66,7 @@ def as_entry(value: Any) -> Number:
 
 def plain(expression: Any) -> Any:
     """Symbols go by their names, whatever SymPy was told to assume of them."""
-    from sympy import Symbol
-
-    return expression.xreplace({symbol: Symbol(symbol.name) for symbol in expression.free_symbols})
+    return expression.xreplace({symbol: sympy.Symbol(symbol.name) for symbol in expression.free_symbols})
 
 
 def from_sympy(expression: Any, small: Collection[str] = ()) -> Number:
@@ -105,7 +101,7 @@ def times(a: Number, b: Number) -> Number:
     return a * b if a.__class__ is fmpq and b.__class__ is fmpq else numbers.multiply(a, b)
 
 
-def collect(terms: Iterable[tuple[K, Number]]) -> dict[K, Number]:
+def collect[K](terms: Iterable[tuple[K, Number]]) -> dict[K, Number]:
     """The sum of the terms of each key, without the zeros."""
     totals: dict[K, Number] = {}
     for key, value in terms:
@@ -114,7 +110,7 @@ def collect(terms: Iterable[tuple[K, Number]]) -> dict[K, Number]:
     return totals
 
 
-def pairing(u: Mapping[K, Number], v: Mapping[K, Number]) -> Number:
+def pairing[K](u: Mapping[K, Number], v: Mapping[K, Number]) -> Number:
     """⟨u, v⟩ = Σ uₐvₐ."""
     return numbers.add(*(times(value, v[key]) for key, value in u.items() if key in v))
 

@@ -16,7 +16,7 @@ the promotions x^!, a family in which x has symbols for its coordinates.
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq
 
@@ -32,7 +32,7 @@ from pcoh.model.spaces import Bang, Dual, Flat, Generated, Hom, Space, Tensor, W
 
 GENERATORS = 20_000
 
-Generator: TypeAlias = dict[Any, Weight]
+type Generator = dict[Any, Weight]
 
 
 def generated(web: Iterable[Any], vectors: Iterable[Any]) -> Space:

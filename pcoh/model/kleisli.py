@@ -40,6 +40,8 @@ from pcoh.model.monoidal import side_name
 from pcoh.model.points import Point
 from pcoh.model.spaces import Bang, Hom, One, Space, Top, With, is_ground, point_of, require_same, same, unfold
 from pcoh.model.verdicts import Verdict
+lazy from pcoh.model.analytic.functions import from_function
+lazy from pcoh.model.analytic.uses import expected_uses
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -75,7 +77,7 @@ class Kleisli:
         argument: str = "x",
         proved: bool = False,
         name: str | None = None,
-    ) -> "Kleisli":
+    ) -> Kleisli:
         """From a dictionary of entries, or from `entry(multiset, b)` and what else is known. Each may answer None.
 
         `row(multiset)` lists the non-zero entries of a row. `closed_form()` has an expression for every non-zero b, in
@@ -89,37 +91,35 @@ class Kleisli:
     @staticmethod
     def from_function(
         dom: Space, cod: Space, function: Any, variables: Mapping[Any, Any] | None = None, name: str | None = None
-    ) -> "Kleisli":
+    ) -> Kleisli:
         """From a SymPy expression for each outcome, or a single one if the codomain is 1.
 
         `variables` sends symbols to the points that they stand for, or to `AtLeast(n)`; without it they are named
         x_true, x_3, x_ge2 and so on. Any other symbol is a parameter.
         """
-        from pcoh.model.analytic.functions import from_function
-
         return Kleisli(from_function(dom, cod, function, variables), name)
 
     @staticmethod
     @checked
-    def linear(f: Morphism) -> "Kleisli":
+    def linear(f: Morphism) -> Kleisli:
         """der ; f."""
         return Kleisli(actions.Linear(f.dom, f.cod, f.cells), f.name, f.proved)
 
     @staticmethod
     @checked
-    def identity(x: Space) -> "Kleisli":
+    def identity(x: Space) -> Kleisli:
         return Kleisli(actions.Chain(x, x, ()), "id", True)
 
     @staticmethod
     @checked
-    def projection(x: Space, y: Space, side: int) -> "Kleisli":
+    def projection(x: Space, y: Space, side: int) -> Kleisli:
         """X & Y → X for side 0, and X & Y → Y for side 1."""
         side_name(side)
         return Kleisli(actions.Projection(x & y, (x, y)[side], side), f"π{side}", True)
 
     @staticmethod
     @checked
-    def evaluation(x: Space, y: Space) -> "Kleisli":
+    def evaluation(x: Space, y: Space) -> Kleisli:
         """(!X ⊸ Y) & X → Y."""
         return Kleisli(actions.Evaluation((x.bang >> y) & x, y), "ev", True)
 
@@ -153,7 +153,7 @@ class Kleisli:
         closed = self.action.closed(self.argument)
         return None if closed is None else dict(closed.outcomes)
 
-    def __rshift__(self, other: "Kleisli") -> "Kleisli":
+    def __rshift__(self, other: Kleisli) -> Kleisli:
         if isinstance(other, Morphism):
             raise PcohError("cannot compose across categories: use f.matrix >> g, or f >> Kleisli.linear(g)")
         if not isinstance(other, Kleisli):
@@ -161,47 +161,47 @@ class Kleisli:
         require_same(self.cod, other.dom, "compose")
         return Kleisli(actions.chain(self.action, other.action), proved=self.proved and other.proved)
 
-    def __rrshift__(self, other: Morphism) -> "Kleisli":
+    def __rrshift__(self, other: Morphism) -> Kleisli:
         raise PcohError("cannot compose across categories: use f >> g.matrix, or Kleisli.linear(f) >> g")
 
-    def __add__(self, other: "Kleisli") -> "Kleisli":
+    def __add__(self, other: Kleisli) -> Kleisli:
         if not isinstance(other, Kleisli):
             return NotImplemented
         require_same(self.dom.bang >> self.cod, other.dom.bang >> other.cod, "add")
         return Kleisli(actions.mixture([(ONE, self.action), (ONE, other.action)]))
 
-    def __mul__(self, scalar: Any) -> "Kleisli":
+    def __mul__(self, scalar: Any) -> Kleisli:
         return Kleisli(actions.mixture([(as_entry(scalar), self.action)]))
 
     __rmul__ = __mul__
 
-    def pair(self, other: "Kleisli") -> "Kleisli":
+    def pair(self, other: Kleisli) -> Kleisli:
         """⟨f, g⟩ : Z → X & Y."""
         require_same(self.dom, other.dom, "pair")
         both = actions.Pairing(self.dom, self.cod & other.cod, self.action, other.action)
         return Kleisli(both, proved=self.proved and other.proved)
 
-    def __and__(self, other: "Kleisli") -> "Kleisli":
+    def __and__(self, other: Kleisli) -> Kleisli:
         """f & g : X & Y → X′ & Y′."""
         if not isinstance(other, Kleisli):
             return NotImplemented
         left, right = (Kleisli.projection(self.dom, other.dom, side) for side in (0, 1))
         return (left >> self).pair(right >> other)
 
-    def curry(self) -> "Kleisli":
+    def curry(self) -> Kleisli:
         """From Z & X → Y to Z → !X ⊸ Y."""
         if not isinstance(dom := unfold(self.dom), With):
             raise PcohError(f"cannot curry: {dom} is not a product")
         curried = actions.Currying(dom.left, dom.right.bang >> self.cod, self.action, dom.right)
         return Kleisli(curried, proved=self.proved)
 
-    def uncurry(self) -> "Kleisli":
+    def uncurry(self) -> Kleisli:
         """From Z → !X ⊸ Y to Z & X → Y."""
         if not isinstance(cod := unfold(self.cod), Hom) or not isinstance(x := unfold(cod.domain), Bang):
             raise PcohError(f"cannot uncurry: {cod} is not of the form !X ⊸ Y")
         return (self & Kleisli.identity(x.space)) >> Kleisli.evaluation(x.space, cod.codomain)
 
-    def fix(self) -> "Kleisli":
+    def fix(self) -> Kleisli:
         """From Γ & X → X to Γ → X: the least fixpoint in the second argument."""
         if not isinstance(dom := unfold(self.dom), With):
             raise PcohError(f"cannot take a fixpoint with parameters: {dom} is not a product; see fixpoint()")
@@ -213,14 +213,12 @@ class Kleisli:
         require_same(self.dom, self.cod, "take a fixpoint")
         return (Kleisli.projection(Top, self.dom, 1) >> self).fix()(Vector(Top, proved=True))
 
-    def derivative(self, point: Any) -> "Kleisli":
+    def derivative(self, point: Any) -> Kleisli:
         """∂f/∂xₐ: a power series, and in general not a morphism."""
         return Kleisli(actions.Derivative(self.dom, self.cod, self.action, point_of(self.dom, point)))
 
     def expected_uses(self, argument: Any, outcome: Any = None) -> Any:
         """φ′(1)/φ(1) for φ(z) = f(z·x): how often x is used on average, given that f returns (that outcome)."""
-        from pcoh.model.analytic.uses import expected_uses
-
         x = Vector(self.dom, argument)
         outcomes = None if outcome is None else [point_of(self.cod, outcome)]
         return numbers.to_sympy(

@@ -25,7 +25,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pcoh.algebra import numbers
 from pcoh.algebra.numbers import Number
@@ -40,9 +40,8 @@ from pcoh.model.display import space_latex
 from pcoh.model.entries import ONE, ZERO, as_entry, collect
 from pcoh.model.points import Arrow, Point, as_point, order, show_point, size
 from pcoh.model.spaces import Nat, One, Space, point_of, require_same, same
-
-if TYPE_CHECKING:
-    from pcoh.model.verdicts import Verdict
+lazy from pcoh.model.membership import is_member, is_morphism, norm
+lazy from pcoh.model.verdicts import Verdict
 
 SHOWN = 6
 
@@ -142,7 +141,7 @@ class Vector:
         return {a: numbers.to_sympy(line[a]) for a in sorted(line, key=by_size)}
 
     @property
-    def morphism(self) -> "Morphism":
+    def morphism(self) -> Morphism:
         """The same thing as a morphism 1 → X."""
         return Morphism(One, self.space, self.cells, proved=self.proved)
 
@@ -151,7 +150,7 @@ class Vector:
         """The sum of the entries."""
         return numbers.to_sympy(compose(self.cells, lazy.Ones(self.space, One)).entry((), ()))
 
-    def pairing(self, other: "Vector") -> Any:
+    def pairing(self, other: Vector) -> Any:
         """⟨x, y⟩ = Σ xₐyₐ, for y on the web of X^⊥."""
         if not same(other.space, self.space):
             require_same(other.space, self.space.dual, "pair these vectors")
@@ -160,27 +159,23 @@ class Vector:
     @property
     def norm(self) -> Any:
         """The least r such that the vector is in r·P(X)."""
-        from pcoh.model.membership import norm
-
         return numbers.to_sympy(norm(self))
 
-    def is_member(self) -> "Verdict":
+    def is_member(self) -> Verdict:
         """Whether it is in P(X). The witness that it is not is a vector of P(X)^⊥."""
-        from pcoh.model.membership import is_member
-
         return is_member(self)
 
-    def __add__(self, other: "Vector") -> "Vector":
+    def __add__(self, other: Vector) -> Vector:
         if not isinstance(other, Vector):
             return NotImplemented
         return Vector(self.space, (self.morphism + other.morphism).cells)
 
-    def __mul__(self, scalar: Any) -> "Vector":
+    def __mul__(self, scalar: Any) -> Vector:
         return Vector(self.space, (self.morphism * scalar).cells)
 
     __rmul__ = __mul__
 
-    def __matmul__(self, other: "Vector") -> "Vector":
+    def __matmul__(self, other: Vector) -> Vector:
         if not isinstance(other, Vector):
             return NotImplemented
         copy = Morphism(One, One @ One, [[1]], proved=True)
@@ -254,20 +249,20 @@ class Morphism:
         vector = Vector(self.dom, argument)
         return Vector(self.cod, compose(vector.cells, self.cells), proved=self.proved and vector.proved)
 
-    def __rshift__(self, other: "Morphism") -> "Morphism":
+    def __rshift__(self, other: Morphism) -> Morphism:
         if not isinstance(other, Morphism):
             return NotImplemented
         require_same(self.cod, other.dom, "compose")
         return Morphism(self.dom, other.cod, compose(self.cells, other.cells), proved=self.proved and other.proved)
 
-    def __matmul__(self, other: "Morphism") -> "Morphism":
+    def __matmul__(self, other: Morphism) -> Morphism:
         if not isinstance(other, Morphism):
             return NotImplemented
         dom, cod = self.dom @ other.dom, self.cod @ other.cod
         both = lazy.Kronecker(dom, cod, self.cells, other.cells)
         return Morphism(dom, cod, both, proved=self.proved and other.proved)
 
-    def __add__(self, other: "Morphism") -> "Morphism":
+    def __add__(self, other: Morphism) -> Morphism:
         if not isinstance(other, Morphism):
             return NotImplemented
         require_same(self.dom >> self.cod, other.dom >> other.cod, "add")
@@ -275,20 +270,18 @@ class Morphism:
             self.dom, self.cod, lazy.combination(self.dom, self.cod, [(ONE, self.cells), (ONE, other.cells)])
         )
 
-    def __mul__(self, scalar: Any) -> "Morphism":
+    def __mul__(self, scalar: Any) -> Morphism:
         return Morphism(self.dom, self.cod, lazy.combination(self.dom, self.cod, [(as_entry(scalar), self.cells)]))
 
     __rmul__ = __mul__
 
-    def transpose(self) -> "Morphism":
+    def transpose(self) -> Morphism:
         """f^⊥ : Y^⊥ → X^⊥."""
         dom, cod = self.cod.dual, self.dom.dual
         return Morphism(dom, cod, lazy.Transposed(dom, cod, self.cells), proved=self.proved)
 
-    def is_morphism(self) -> "Verdict":
+    def is_morphism(self) -> Verdict:
         """Whether it sends P(X) into P(Y). The witness that it does not is an argument."""
-        from pcoh.model.membership import is_morphism
-
         return is_morphism(self)
 
     def block(self, rows: int | Iterable[Any] | None = None, columns: int | Iterable[Any] | None = None) -> Block:

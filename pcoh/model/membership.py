@@ -12,14 +12,14 @@ True
 no: on the argument {true: 1/2, false: 1/2} the mass is 5/4
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from math import prod
 from typing import Any
 
 from flint import fmpq
+lazy import sympy
+lazy from sympy import Max
 
 from pcoh.algebra import numbers
 from pcoh.algebra.budget import Budget, Exhausted
@@ -38,10 +38,11 @@ from pcoh.model.points import Multiset
 from pcoh.model.polytopes import maximise
 from pcoh.model.spaces import Bang, Generated, One, Space, Tensor, is_ground, unfold
 from pcoh.model.verdicts import Verdict
+lazy from pcoh.model.analytic.expansion import positive_form, terms_of
 
 # The blocks of an infinite matrix in which a witness is looked for.
 BLOCKS = ((10, 10), (70, 12))
-Entries = Mapping[Any, Number]
+type Entries = Mapping[Any, Number]
 
 
 def norm(vector: Vector) -> Number:
@@ -60,8 +61,6 @@ def norm(vector: Vector) -> Number:
     if any(isinstance(value, Bounds) for value in values):
         ends = [numbers.enclosure(value, Budget.digits) for value in values]
         return Bounds(max(end.lower for end in ends), max(end.upper for end in ends), "some entries are only enclosed")
-    from sympy import Max
-
     return Max(*map(numbers.to_sympy, values))
 
 
@@ -221,10 +220,6 @@ def _from_closed_form(f: Morphism) -> list[Entries]:
         return []
     if not closed.outcomes:
         return [{}]
-    import sympy
-
-    from pcoh.model.analytic.expansion import positive_form, terms_of
-
     # The mass of a tail may as well be at its first point, where it counts the most.
     points: Any = list(dict.fromkeys(a.start if isinstance(a, AtLeast) else a for a in closed.variables.values()))
     symbols = {a: sympy.Symbol(f"·{i}") for i, a in enumerate(points)}

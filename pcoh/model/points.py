@@ -21,11 +21,12 @@ from functools import cmp_to_key
 from itertools import product
 from math import factorial, prod
 from numbers import Integral, Rational
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 from flint import fmpq, fmpz
 
 from pcoh.errors import PcohError
+lazy from pcoh.model.notation import read_point
 
 _set = object.__setattr__
 
@@ -57,9 +58,9 @@ class Constructed(_Compound):
 
     __slots__ = __match_args__ = ("name", "arguments")
     name: str
-    arguments: tuple["Point", ...]
+    arguments: tuple[Point, ...]
 
-    def __init__(self, name: str, arguments: Iterable["Point"] = ()) -> None:
+    def __init__(self, name: str, arguments: Iterable[Point] = ()) -> None:
         _set(self, "name", name)
         _set(self, "arguments", tuple(arguments))
         _set(self, "_hash", hash((name, self.arguments)))
@@ -69,10 +70,10 @@ class Arrow(_Compound):
     """A point of X ⊸ Y. In a function called by name, the argument is a multiset."""
 
     __slots__ = __match_args__ = ("argument", "result")
-    argument: "Point"
-    result: "Point"
+    argument: Point
+    result: Point
 
-    def __init__(self, argument: "Point", result: "Point") -> None:
+    def __init__(self, argument: Point, result: Point) -> None:
         _set(self, "argument", argument)
         _set(self, "result", result)
         _set(self, "_hash", hash((argument, result, 0)))
@@ -87,9 +88,9 @@ class Multiset(_Compound):
     """
 
     __slots__ = ("counts",)
-    counts: tuple[tuple["Point", int], ...]
+    counts: tuple[tuple[Point, int], ...]
 
-    def __init__(self, elements: Iterable["Point"] = (), *, counts: Iterable[tuple["Point", int]] = ()) -> None:
+    def __init__(self, elements: Iterable[Point] = (), *, counts: Iterable[tuple[Point, int]] = ()) -> None:
         merged: list[tuple[Point, int]] = []
         for a, n in sorted([*((a, 1) for a in elements), *counts], key=lambda pair: order(pair[0])):
             if merged and not compare(merged[-1][0], a):
@@ -100,7 +101,7 @@ class Multiset(_Compound):
         _set(self, "counts", tuple(pair for pair in merged if pair[1]))
         _set(self, "_hash", hash(self.counts))
 
-    def __iter__(self) -> Iterator["Point"]:
+    def __iter__(self) -> Iterator[Point]:
         return (a for a, n in self.counts for _ in range(n))
 
     def __len__(self) -> int:
@@ -109,27 +110,27 @@ class Multiset(_Compound):
     def __contains__(self, point: object) -> bool:
         return self.count(as_point(point)) > 0
 
-    def __add__(self, other: "Multiset") -> "Multiset":
+    def __add__(self, other: Multiset) -> Multiset:
         return Multiset(counts=self.counts + other.counts)
 
-    def __sub__(self, other: "Multiset") -> "Multiset":
+    def __sub__(self, other: Multiset) -> Multiset:
         return Multiset(counts=self.counts + tuple((a, -n) for a, n in other.counts))
 
-    def __le__(self, other: "Multiset") -> bool:
+    def __le__(self, other: Multiset) -> bool:
         return all(n <= other.count(a) for a, n in self.counts)
 
     @property
-    def support(self) -> tuple["Point", ...]:
+    def support(self) -> tuple[Point, ...]:
         return tuple(a for a, _ in self.counts)
 
-    def count(self, point: "Point") -> int:
+    def count(self, point: Point) -> int:
         return next((n for a, n in self.counts if not compare(a, point)), 0)
 
     def orderings(self) -> int:
         """The multinomial coefficient: how many lists have these elements."""
         return factorial(len(self)) // prod(factorial(n) for _, n in self.counts)
 
-    def parts(self) -> Iterator["Multiset"]:
+    def parts(self) -> Iterator[Multiset]:
         """Every multiset included in this one, from the empty one to itself."""
         for taken in product(*(range(n + 1) for _, n in self.counts)):
             yield Multiset(counts=zip(self.support, taken, strict=True))
@@ -149,10 +150,10 @@ class Interval:
         return f"{'-oo' if self.lower is None else self.lower}..{'oo' if self.upper is None else self.upper}"
 
 
-Point: TypeAlias = int | fmpq | tuple[Any, ...] | Constructed | Multiset | Arrow | Interval
+type Point = int | fmpq | tuple[Any, ...] | Constructed | Multiset | Arrow | Interval
 
 _BOOL, _NUMBER, _INTERVAL, _TUPLE, _CONSTRUCTED, _MULTISET, _ARROW = range(7)
-_Node: TypeAlias = tuple[int, Any, Sequence[Any]]
+type _Node = tuple[int, Any, Sequence[Any]]
 
 
 def _open(point: Any) -> _Node:
@@ -279,8 +280,6 @@ def _listed(opening: str, parts: Sequence[Point], closing: str) -> list[object]:
 
 def parse_point(text: str) -> Point:
     """The point that `text` writes. A whole number is an int, even where it stands for a real."""
-    from pcoh.model.notation import read_point  # which imports this module
-
     return read_point(text)
 
 

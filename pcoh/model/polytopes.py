@@ -12,13 +12,14 @@ is zero on all of G. The norm of v in G^⊥⊥ is the largest ⟨v, y⟩ on that
 
 from collections.abc import Sequence
 from itertools import islice, product
-from typing import TypeAlias
 
 from flint import fmpq
+lazy from sympy import Matrix, Rational
+lazy from sympy.solvers.simplex import _simplex
 
 from pcoh.algebra.budget import Exhausted
 
-Row: TypeAlias = tuple[fmpq, ...]
+type Row = tuple[fmpq, ...]
 
 STEPS = 50_000_000
 
@@ -31,14 +32,11 @@ def maximise(vector: Row, generators: Sequence[Row]) -> tuple[fmpq, Row]:
     """The largest ⟨vector, y⟩ on the polar, and a y that reaches it, confirmed by a solution of the dual program."""
     if not any(vector):
         return fmpq(), vector
-    from sympy import Matrix, Rational
-
-    # `linprog` drops the dual solution. The origin is feasible, so the first phase, which can be wrong, is not run.
-    from sympy.solvers.simplex import _simplex
 
     def matrix(rows: Sequence[Sequence[fmpq]]) -> Matrix:
         return Matrix([[Rational(int(x.numerator), int(x.denominator)) for x in row] for row in rows])
 
+    # `linprog` drops the dual solution. The origin is feasible, so the first phase, which can be wrong, is not run.
     _, *solutions = _simplex(matrix(generators), Matrix([1] * len(generators)), -matrix([vector]))
     best, weights = (tuple(fmpq(int(x.numerator), int(x.denominator)) for x in xs) for xs in solutions)
     if not (

@@ -24,27 +24,24 @@ A space X has a countable web |X| and a set P(X) = P(X)^⊥⊥ of non-negative v
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from flint import fmpq
 
 from pcoh.errors import PcohError
 from pcoh.markup import html_formula, html_output
 from pcoh.model.points import Multiset, Point, as_point, show_point
-
-if TYPE_CHECKING:
-    from pcoh.model.webs import Web
+lazy from pcoh.model.display import space_latex, space_text
+lazy from pcoh.model.webs import Web, web_of
 
 
 class Space:
     @property
-    def web(self) -> "Web":
-        from pcoh.model.webs import web_of
-
+    def web(self) -> Web:
         return web_of(self)
 
     @property
-    def dual(self) -> "Space":
+    def dual(self) -> Space:
         match self:
             case Dual(space):
                 return space
@@ -57,39 +54,35 @@ class Space:
         return Dual(self)
 
     @property
-    def bang(self) -> "Space":
+    def bang(self) -> Space:
         return Bang(self)
 
     @property
-    def why_not(self) -> "Space":
+    def why_not(self) -> Space:
         return self.dual.bang.dual
 
-    def par(self, other: "Space") -> "Space":
+    def par(self, other: Space) -> Space:
         return (self.dual @ other.dual).dual
 
-    def __matmul__(self, other: "Space") -> "Space":
+    def __matmul__(self, other: Space) -> Space:
         return Tensor(self, other) if isinstance(other, Space) else NotImplemented
 
-    def __add__(self, other: "Space") -> "Space":
+    def __add__(self, other: Space) -> Space:
         return Sum((("inl", (self,)), ("inr", (other,)))) if isinstance(other, Space) else NotImplemented
 
-    def __and__(self, other: "Space") -> "Space":
+    def __and__(self, other: Space) -> Space:
         return With(self, other) if isinstance(other, Space) else NotImplemented
 
-    def __rshift__(self, other: "Space") -> "Space":
+    def __rshift__(self, other: Space) -> Space:
         return Hom(self, other) if isinstance(other, Space) else NotImplemented
 
     def __repr__(self) -> str:
-        from pcoh.model.display import space_text
-
         return space_text(self)
 
     def _repr_html_(self) -> str:
         return html_output(html_formula(repr(self)))
 
     def _repr_latex_(self) -> str:
-        from pcoh.model.display import space_latex
-
         return f"${space_latex(self)}$"
 
 

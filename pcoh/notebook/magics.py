@@ -31,7 +31,7 @@ class _Options(ArgumentParser):
 
 def load_ipython_extension(shell: Any) -> None:
     """Also defines the Python variables `ppcf`, `cbv` and `cbpv`, which hold the cells' definitions."""
-    for language in get_args(Language):
+    for language in get_args(Language.__value__):
         definitions = Definitions(language)
         magic = partial(_cell, shell, language, definitions)
         magic.__doc__ = _Options(language).format_help()

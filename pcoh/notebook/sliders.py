@@ -8,6 +8,7 @@ from pcoh.api.entry import denote
 from pcoh.api.subject import Settings, Source, program_of, require_count, settings_of
 from pcoh.errors import PcohError
 from pcoh.plots.choice import require
+lazy from pcoh.notebook.panel import Panel
 
 _MOST_STEPS = 1000
 
@@ -25,8 +26,6 @@ def slider(
     The values are exact, and the program is solved anew at each. Parameters in `set` keep their values.
     """
     require("ipywidgets", "notebook")
-    from pcoh.notebook.panel import Panel
-
     parsed, fixed = program_of(program, language), settings_of(set)
     if not (names := [each.name for each in parsed.parameters if each.name not in fixed]):
         raise PcohError("there is no parameter to slide; declare one with `param p`", parsed.span)

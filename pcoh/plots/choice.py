@@ -3,7 +3,9 @@
 import os
 from dataclasses import replace
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from networkx import DiGraph
 
 from pcoh.api.adequacy import Adequacy
 from pcoh.api.denotations import denotation
@@ -18,9 +20,11 @@ from pcoh.errors import PcohError, abridged
 from pcoh.model.kleisli import Kleisli
 from pcoh.model.spaces import Space
 from pcoh.semantics.syntax import Program
-
-if TYPE_CHECKING:
-    from pcoh.plots.canvas import Picture
+lazy from pcoh.api.entry import reduction_graph
+lazy from pcoh.api.measures import MeasureResult
+lazy from pcoh.api.weighted import WeightedRuns
+lazy from pcoh.plots import distributions, functions, iteration, measures, parameters, reductions, spaces
+lazy from pcoh.plots.canvas import Picture
 
 KINDS = ("distribution", "reductions", "space", "function", "iteration", "parameter", "convergence")
 
@@ -38,17 +42,13 @@ def plot(
     terms: int | None = None,
     language: str | None = None,
     set: Settings = None,
-) -> "Picture":
+) -> Picture:
     """A picture of a program, a result, a space, a morphism of Pcoh_! or a reduction graph, as a Matplotlib figure.
 
     `kind` is one of `KINDS`, and by default the one that fits. `steps` is how far "iteration" and "convergence" go, and
     `terms` how many terms "reductions" shows. `language` and `set` are for a program.
     """
     require("matplotlib", "plot")
-    from networkx import DiGraph
-
-    from pcoh.plots import functions, reductions, spaces
-
     if kind not in (None, *KINDS):
         raise PcohError(f"there is no picture `{abridged(str(kind))}`; there are {', '.join(KINDS)}")
     if isinstance(thing, str | os.PathLike | Program):
@@ -81,12 +81,7 @@ def _fitting(result: Result) -> str:
 
 def _of_program(
     subject: Subject, result: Result | None, kind: str | None, steps: int | None, terms: int | None
-) -> "Picture":
-    from pcoh.api.entry import reduction_graph
-    from pcoh.api.measures import MeasureResult
-    from pcoh.api.weighted import WeightedRuns
-    from pcoh.plots import distributions, functions, iteration, measures, parameters, reductions, spaces
-
+) -> Picture:
     if kind is None:
         kind = _fitting(result := denotation(subject) if result is None else result)
     if kind in ("reductions", "convergence") and subject.arguments:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from flint import fmpq
+lazy import sympy
 
 from pcoh.algebra.numbers import Number, substitute, to_sympy
 from pcoh.algebra.rational import Symbol
@@ -50,8 +51,6 @@ def against_parameter(result: GroundResult) -> Picture:
 
 def transitions(number: Number) -> list[Any]:
     """The values in (0, 1) of the one symbol at which a formula passes from one case to another."""
-    import sympy
-
     formula = to_sympy(number)
     if not getattr(formula, "free_symbols", None):
         return []

@@ -40,7 +40,7 @@ def document(data: bytes) -> dict[str, Any]:
         found = json.loads(data.decode("utf-8-sig"), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise Unreadable(f"it is cut short or is not JSON (line {error.lineno}: {error.msg})") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Unreadable("it is not UTF-8 JSON of a reasonable depth and length of numbers") from None
     if not isinstance(found, dict) or found.get("format") != FORMAT:
         raise Unreadable(f'its "format" is not "{FORMAT}"')

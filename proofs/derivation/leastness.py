@@ -8,6 +8,7 @@ from math import prod
 from typing import Any, Literal
 
 from flint import fmpq, fmpq_mpoly_ctx, fmpq_poly
+lazy import sympy
 
 from pcoh.algebra.algebraic import Algebraic, Real, roots
 from pcoh.algebra.budget import Exhausted
@@ -117,8 +118,6 @@ def _single(found: Component, block: Block, values: dict[int, Number]) -> Compon
 
 def _symbolic_roots(coefficients: Sequence[Number]) -> list[list[Number]] | None:
     """All the roots of f(x) − x, if it has only linear and quadratic factors."""
-    import sympy
-
     x = sympy.Dummy("x")
     difference = sum(to_sympy(a) * x**k for k, a in enumerate(coefficients)) - x
     factors = [sympy.Poly(factor, x) for factor, _ in sympy.factor_list(sympy.numer(sympy.together(difference)))[1]]

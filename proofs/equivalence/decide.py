@@ -24,6 +24,7 @@ from pcoh.semantics.meaning.application import is_observable
 from pcoh.semantics.normal.fixpoints import Unfolding, abstract_loops, is_recursive, loops
 from pcoh.semantics.normal.forms import Normaliser
 from pcoh.semantics.syntax import Program
+lazy from pcoh.proofs.measures import compare_measures
 
 # Fractions of the budget. A state on unknowns costs several times what a concrete one does.
 _FIRST, _TRIAL, _SEARCH, _LAST = 75, 30, 12, 6
@@ -89,8 +90,6 @@ class _Decision:
         return Verdict("equivalent", "they are the same term") if left == right else None
 
     def _over_the_reals(self) -> Verdict:
-        from pcoh.proofs.measures import compare_measures
-
         found = compare_measures(self.pair, self.budget)
         return found if isinstance(found, Verdict) else Verdict("unknown", found)
 
@@ -156,7 +155,7 @@ class _Decision:
                     abstract_loops(core, dict.fromkeys(loops(core), Unfolding(times, 0))) for core in self.pair.cores
                 ]
                 forms = normaliser.forms(cut, self.budget.states // _TRIAL)
-            except (Exhausted, PcohError):
+            except Exhausted, PcohError:
                 break
             if (verdict := self._plays(normaliser, forms, _FEW_ROUNDS)) is not None:
                 return verdict

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from random import Random
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq
 
@@ -29,9 +29,10 @@ from pcoh.semantics.normal.atoms import Atom, Kind
 from pcoh.semantics.normal.guards import STRIDE, comparison
 from pcoh.semantics.syntax.types import NAT, REAL, U
 from pcoh.trampoline import Recursion, each, run
+lazy from pcoh.algebra.closed.compare import first_difference
 
 # What each variable is: a number, a point, or for a thunk the list of its uses so far.
-Scope: TypeAlias = dict[Symbol, Any]
+type Scope = dict[Symbol, Any]
 
 _BATCH = 12
 _TRIES = 30
@@ -150,8 +151,6 @@ class _Sampler:
 
     def _expanded(self, body: Weight) -> Weight:
         """Where algebraic functions differ at a result, the first monomial of the difference stands for it."""
-        from pcoh.algebra.closed.compare import first_difference
-
         algebra = self.algebra
         for result, atom in algebra.within(body):
             row = body.derivative(result) if atom.kind is Kind.RESULT and isinstance(body, RationalFunction) else fmpq()

@@ -20,6 +20,7 @@ from pcoh.semantics.checking.composition import apply_context
 from pcoh.semantics.meaning.function import Function
 from pcoh.semantics.reduction.limit import prob
 from pcoh.semantics.syntax import parse, show
+lazy from pcoh.algebra.closed.compare import differing_parameters
 
 # The parts of the budget for one entry, and for one run of a context.
 _ENTRY, _RUN = 20, 10
@@ -88,7 +89,7 @@ class Refuter:
         for at in _values(symbols, coefficients):
             try:
                 left, right = (substitute(n, at) if is_symbolic(n) else n for n in coefficients)
-            except (Exhausted, ZeroDivisionError):
+            except Exhausted, ZeroDivisionError:
                 continue
             if isinstance(left, Bounds) or isinstance(right, Bounds) or not overlap(left, right):
                 yield self.pair.settings | {symbol.name: at[symbol] for symbol in symbols}
@@ -132,8 +133,6 @@ def _values(symbols: list[Symbol], coefficients: tuple[Number, Number]) -> Itera
     for first in range(len(_FAVOURITES)):
         yield {symbol: _FAVOURITES[(first + i) % len(_FAVOURITES)] for i, symbol in enumerate(symbols)}
     if any(isinstance(number, ClosedForm) for number in coefficients):
-        from pcoh.algebra.closed.compare import differing_parameters
-
         with suppress(Exhausted):
             yield dict.fromkeys(symbols, _FAVOURITES[0]) | (differing_parameters(*coefficients) or {})
     random = Random(0)

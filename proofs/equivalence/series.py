@@ -13,6 +13,7 @@ from pcoh.semantics.meaning.closed_form import MOST_ENTRIES
 from pcoh.semantics.meaning.function import join
 from pcoh.semantics.meaning.methods import ground_meaning
 from pcoh.semantics.syntax.types import U, unfold
+lazy from pcoh.algebra.closed.compare import first_difference
 
 
 def has_series(program: c.Core) -> bool:
@@ -62,8 +63,6 @@ class Series:
 
     def _first(self, a: Number, b: Number, result: Point | None) -> Iterator[tuple[Point, tuple[Number, Number]]]:
         """With no result, the two are generating functions."""
-        from pcoh.algebra.closed.compare import first_difference
-
         with suppress(Exhausted):
             powers, left, right = first_difference(a, b)
             arguments: list[Point] = []

@@ -1,7 +1,6 @@
 """The terms that take a nat for a real, on its own or inside a pair, a function or a computation."""
 
 from itertools import count
-from typing import TypeVar
 
 from flint import fmpq
 
@@ -10,10 +9,8 @@ from pcoh.semantics.syntax import terms as t
 from pcoh.semantics.syntax.terms import Language, Term, generated
 from pcoh.semantics.syntax.types import NAT, REAL, Arrow, F, Product, Type, U, parts
 
-T = TypeVar("T", bound=Term)
 
-
-def typed(term: T, type: Type, span: Span | None) -> T:
+def typed[T: Term](term: T, type: Type, span: Span | None) -> T:
     term.type, term.span = type, span
     return term
 
@@ -57,5 +54,5 @@ def _differ(a: Type, b: Type) -> bool:
     if a is b:
         return False
     if a.__class__ is b.__class__ and isinstance(a, (Product, Arrow, U, F)):
-        return any(map(_differ, parts(a), parts(b)))
+        return any(map(_differ, parts(a), parts(b), strict=True))
     return a in (NAT, REAL) and b in (NAT, REAL) and a != b

@@ -1,13 +1,9 @@
 """What inference hands to elaboration: terms whose `type` is still a shape, and three forms of its own."""
 
-from typing import TypeVar
-
 from pcoh.errors import Span
 from pcoh.semantics.checking.schemes import Scheme
 from pcoh.semantics.checking.shapes import Shape
 from pcoh.semantics.syntax.terms import Term, node
-
-T = TypeVar("T", bound=Term)
 
 
 @node
@@ -31,7 +27,7 @@ class Coerce(Term):
     term: Term
 
 
-def draft(term: T, shape: Shape, span: Span | None) -> T:
+def draft[T: Term](term: T, shape: Shape, span: Span | None) -> T:
     term.type, term.span = shape, span  # type: ignore[assignment]
     return term
 

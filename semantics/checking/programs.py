@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from types import MappingProxyType
 
 from flint import fmpq
 
@@ -22,7 +21,7 @@ from pcoh.semantics.syntax.traversal import free_variables
 from pcoh.semantics.syntax.types import Type
 from pcoh.trampoline import run
 
-_UNSET: Mapping[str, fmpq] = MappingProxyType({})
+_UNSET: Mapping[str, fmpq] = frozendict()
 
 
 @no_collection()

@@ -6,7 +6,7 @@ it, which gives the least solution. Levels say which unknowns and numbers belong
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from pcoh.errors import PcohError, Span
 from pcoh.semantics.syntax import types
@@ -18,8 +18,8 @@ class Blame(NamedTuple):
     """The term on whose account two shapes must agree."""
 
     span: Span | None
-    actual: "Shape"
-    expected: "Shape"
+    actual: Shape
+    expected: Shape
     hint: str = ""
 
 
@@ -27,9 +27,9 @@ class Blame(NamedTuple):
 class Unknown:
     level: int
     computation: bool = False
-    link: "Shape | None" = None
+    link: Shape | None = None
     # Flows to or from other unknowns, which wait until one end is known.
-    waiting: list[tuple["Shape", "Shape", Blame]] = field(default_factory=list)
+    waiting: list[tuple[Shape, Shape, Blame]] = field(default_factory=list)
 
 
 @dataclass(eq=False, slots=True, repr=False)
@@ -39,14 +39,14 @@ class Number:
     level: int
     real: bool = False
     natural: bool = False
-    above: list["Number"] = field(default_factory=list)
-    below: list["Number"] = field(default_factory=list)
+    above: list[Number] = field(default_factory=list)
+    below: list[Number] = field(default_factory=list)
 
 
 @dataclass(eq=False, slots=True, repr=False)
 class Formed:
     former: Callable[..., Type]
-    parts: tuple["Shape", ...]
+    parts: tuple[Shape, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,7 @@ class Fixed:
     type: Type
 
 
-Shape: TypeAlias = Unknown | Number | Formed | Fixed
+type Shape = Unknown | Number | Formed | Fixed
 
 NAT, REAL = Number(-1, natural=True), Number(-1, real=True)
 BOOL, UNIT = Fixed(types.BOOL), Fixed(types.UNIT)

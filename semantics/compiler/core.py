@@ -10,7 +10,7 @@ own, so nothing is ever captured. Types are those of pCBPV.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq
 
@@ -40,7 +40,7 @@ class Operation:
     """One of `primitives.OPERATORS`; `type` is that of its operands."""
 
     name: str
-    arguments: "tuple[Value, ...]"
+    arguments: tuple[Value, ...]
     type: Type
     span: Span | None = None
 
@@ -50,47 +50,47 @@ class Build:
     """A pair or a constructor."""
 
     tag: str
-    arguments: "tuple[Value, ...]"
+    arguments: tuple[Value, ...]
 
 
 @node
 class Thunk:
-    body: "Computation"
+    body: Computation
     type: Type
 
 
 @node
 class Return:
-    value: "Value"
+    value: Value
 
 
 @node
 class Bind:
     variable: Variable
-    first: "Computation"
-    rest: "Computation"
+    first: Computation
+    rest: Computation
 
 
 @node
 class Force:
-    value: "Value"
+    value: Value
 
 
 @node
 class Lambda:
     variable: Variable
-    body: "Computation"
+    body: Computation
 
 
 @node
 class Apply:
-    function: "Computation"
-    argument: "Value"
+    function: Computation
+    argument: Value
 
 
 @node
 class Use:
-    definition: "Definition"
+    definition: Definition
 
 
 @node
@@ -98,26 +98,26 @@ class Fix:
     """`variable` is the thunk of this whole computation."""
 
     variable: Variable
-    body: "Computation"
+    body: Computation
 
 
 @node
 class If:
-    test: "Value"
-    then: "Computation"
-    otherwise: "Computation"
+    test: Value
+    then: Computation
+    otherwise: Computation
 
 
 @node
 class Branch:
     tag: str
     variables: tuple[Variable, ...]
-    body: "Computation"
+    body: Computation
 
 
 @node
 class Case:
-    subject: "Value"
+    subject: Value
     branches: tuple[Branch, ...]
 
 
@@ -129,7 +129,7 @@ class Effect:
     """
 
     name: str
-    arguments: "tuple[Value, ...]"
+    arguments: tuple[Value, ...]
     span: Span | None = None
 
 
@@ -138,8 +138,8 @@ class Omega:
     pass
 
 
-Value: TypeAlias = Variable | Constant | Operation | Build | Thunk
-Computation: TypeAlias = Return | Bind | Force | Lambda | Apply | Use | Fix | If | Case | Effect | Omega
+Value = Variable | Constant | Operation | Build | Thunk
+Computation = Return | Bind | Force | Lambda | Apply | Use | Fix | If | Case | Effect | Omega
 
 
 @node
@@ -199,5 +199,5 @@ def fold(name: str, arguments: Sequence[object]) -> Constant | None:
         return None
     try:
         return Constant(OPERATORS[name](*values))
-    except (PcohError, Exhausted, ZeroDivisionError):
+    except PcohError, Exhausted, ZeroDivisionError:
         return None

@@ -1,7 +1,6 @@
 """The constructs of the languages that the core defines from simpler ones."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from flint import fmpq
 
@@ -12,7 +11,7 @@ from pcoh.semantics.syntax.types import BOOL, NAT, UNIT, Arrow, Base, Datatypes,
 from pcoh.trampoline import Recursion, run
 
 # Computations that run first, in order, each with the variable that keeps its result.
-Prefix: TypeAlias = list[tuple[c.Variable, c.Computation]]
+type Prefix = list[tuple[c.Variable, c.Computation]]
 
 
 def sequence(prefix: Prefix, last: c.Computation) -> c.Computation:

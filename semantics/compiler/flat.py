@@ -5,7 +5,6 @@ A procedure sees the variables of the place where it was made; `liveness` finds 
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import TypeAlias, TypeVar
 
 from pcoh.errors import Span
 from pcoh.semantics.compiler.core import Constant, Variable
@@ -15,7 +14,7 @@ from pcoh.trampoline import Recursion, run
 
 LARGEST_STRAIGHT = 60
 
-Atom: TypeAlias = Variable | Constant
+type Atom = Variable | Constant
 
 
 @node
@@ -36,7 +35,7 @@ class Build:
 class Close:
     """The thunk of a procedure."""
 
-    procedure: "Procedure"
+    procedure: Procedure
 
 
 @node
@@ -53,7 +52,7 @@ class Return:
 
 @node
 class Jump:
-    procedure: "Procedure"
+    procedure: Procedure
     arguments: tuple[Atom, ...]
 
 
@@ -75,15 +74,15 @@ class Effect:
 @node
 class If:
     test: Atom
-    then: "Block"
-    otherwise: "Block"
+    then: Block
+    otherwise: Block
 
 
 @node
 class Branch:
     tag: str
     variables: tuple[Variable, ...]
-    body: "Block"
+    body: Block
 
 
 @node
@@ -97,10 +96,9 @@ class Omega:
     pass
 
 
-Expression: TypeAlias = Operation | Build | Close | Ready
-Tail: TypeAlias = Return | Jump | Enter | Effect | If | Case | Omega
-Step: TypeAlias = Expression | Tail
-AnyStep = TypeVar("AnyStep", bound=Step)
+type Expression = Operation | Build | Close | Ready
+Tail = Return | Jump | Enter | Effect | If | Case | Omega
+type Step = Expression | Tail
 
 
 @node
@@ -154,7 +152,7 @@ def blocks(step: Step) -> tuple[Block, ...]:
     return tuple([branch.body for branch in step.branches]) if step.__class__ is Case else ()
 
 
-def with_blocks(step: AnyStep, branches: Sequence[Block]) -> AnyStep | If | Case:
+def with_blocks[AnyStep: Step](step: AnyStep, branches: Sequence[Block]) -> AnyStep | If | Case:
     """The same step with other branches."""
     if isinstance(step, Case):
         pairs = zip(step.branches, branches, strict=True)

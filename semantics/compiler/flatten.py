@@ -6,7 +6,6 @@ among its arguments that arrive so. That is how `play (n + 1)` becomes a state k
 """
 
 from dataclasses import field
-from typing import TypeAlias
 
 from pcoh.algebra.collector import no_collection
 from pcoh.semantics.compiler import core as c
@@ -16,6 +15,7 @@ from pcoh.semantics.compiler.width import Width
 from pcoh.semantics.syntax.terms import node
 from pcoh.semantics.syntax.types import BOOL, REAL, UNIT, F, Type, U
 from pcoh.trampoline import Recursion, each, run
+lazy from pcoh.semantics.compiler.reordering import reorder
 
 LARGEST_INLINED = 24
 _TESTS = frozenset({"equal", "unequal", "less", "at_most", "greater", "at_least"})
@@ -23,10 +23,10 @@ _TESTS = frozenset({"equal", "unequal", "less", "at_most", "greater", "at_least"
 
 @node
 class Scope:
-    outer: "Scope | None"
-    bindings: "dict[c.Variable, Static]" = field(default_factory=dict)
+    outer: Scope | None
+    bindings: dict[c.Variable, Static] = field(default_factory=dict)
 
-    def __getitem__(self, variable: c.Variable) -> "Static":
+    def __getitem__(self, variable: c.Variable) -> Static:
         scope: Scope | None = self
         while scope is not None:
             if variable in scope.bindings:
@@ -50,11 +50,11 @@ class Known:
 class Result:
     """The tail `return V`, where V may still be static."""
 
-    value: "Static"
+    value: Static
 
 
-Static: TypeAlias = f.Atom | Known | f.Ready
-Statements: TypeAlias = list[f.Statement]
+type Static = f.Atom | Known | f.Ready
+type Statements = list[f.Statement]
 
 
 @no_collection()
@@ -62,8 +62,6 @@ def flatten(program: c.Core) -> f.Procedure:
     """The procedure that takes the program's variables and then its arguments."""
     main = run(_Flattening(program).main())
     if not program.is_continuous and (width := Width(main)).wide():
-        from pcoh.semantics.compiler.reordering import reorder
-
         reorder(main, width)
     return main
 

@@ -193,7 +193,7 @@ class Translation:
         return result
 
     def branch(self, tag: str, names: Sequence[str], types: Sequence[Type], body: t.Term) -> Recursion[c.Branch]:
-        variables = tuple(map(c.Variable, names, types))
+        variables = tuple(map(c.Variable, names, types, strict=True))
         return c.Branch(tag, variables, (yield self.under(variables, body)))
 
     def argument(self, term: t.Term, prefix: Prefix) -> Recursion[c.Value]:

@@ -228,7 +228,7 @@ class Machine:
         try:
             if table.explore(_SPECULATION_STATES << failures):
                 weights = table.rational()
-        except (Exhausted, PcohError):
+        except Exhausted, PcohError:
             pass  # If the thunk is ever forced, the same thing happens there, where it counts.
         table.release()
         self._memos.append(memo)

@@ -24,7 +24,7 @@ class Site:
     procedure: f.Procedure
     block: f.Block
     start: int
-    then: "Site | None"
+    then: Site | None
     variables: list[Variable]
 
     @property

@@ -5,7 +5,6 @@ were the variable 0.
 """
 
 from collections.abc import Container, Sequence
-from typing import TypeAlias
 
 from pcoh.semantics.compiler import flat as f
 from pcoh.semantics.compiler.core import Variable
@@ -13,7 +12,7 @@ from pcoh.semantics.compiler.liveness import Liveness
 from pcoh.semantics.syntax.types import NAT
 from pcoh.trampoline import Recursion, run
 
-Parameter: TypeAlias = tuple[f.Procedure, Variable]
+type Parameter = tuple[f.Procedure, Variable]
 
 
 def accumulators(liveness: Liveness) -> set[Parameter]:

@@ -5,7 +5,7 @@ a number, is the default of a parameter and never part of the text. Like sites t
 """
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 from pcoh.algebra.chains.shares import Shares
 from pcoh.semantics.compiler import flat as f
@@ -14,7 +14,7 @@ from pcoh.semantics.compiler.sites import Site, Sites
 from pcoh.semantics.syntax.types import REAL
 
 # The text of a function of a state, and the defaults of its last parameters.
-Source: TypeAlias = tuple[str, tuple[object, ...]]
+type Source = tuple[str, tuple[object, ...]]
 
 _TEMPLATES = {
     "succ": "{0} + 1",
@@ -62,7 +62,7 @@ class Writer:
     def line(self, text: str) -> None:
         self.lines.append(" " * self.depth + text)
 
-    def under(self, header: str) -> "Writer":
+    def under(self, header: str) -> Writer:
         """For `with`: the lines that are written inside go under the header."""
         self.line(header + ":")
         return self

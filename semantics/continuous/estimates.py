@@ -44,7 +44,7 @@ def cuts(values: Floats, parts: int) -> list[fmpq]:
         return []
     chosen = np.minimum(np.searchsorted(gaps, np.arange(1, parts) * len(ranked) // parts), len(gaps) - 1)
     found = set()
-    for gap in gaps[chosen]:
+    for gap in gaps[chosen].tolist():
         reach = len(ranked) // (4 * parts)
         low, high = ranked[max(gap - reach, 0)], ranked[min(gap + 1 + reach, len(ranked) - 1)]
         for digits in range(17):

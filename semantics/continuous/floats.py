@@ -1,17 +1,16 @@
 """The primitives on arrays of floats, for the sampler."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.special import betaln, xlog1py, xlogy
 
-Floats: TypeAlias = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 
 def _beta_pdf(a: Floats, b: Floats, x: Floats) -> Any:
-    from scipy.special import betaln, xlog1py, xlogy
-
     values = np.exp(xlogy(a - 1, x) + xlog1py(b - 1, -x) - betaln(a, b))
     return np.where((x >= 0) & (x <= 1) & np.isfinite(values), values, 0)
 

@@ -6,7 +6,7 @@ States of one shape are joined, and widened once they have grown a few times, so
 import math
 from collections import defaultdict
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from flint import fmpq
 
@@ -21,9 +21,7 @@ from pcoh.errors import PcohError, Span
 from pcoh.semantics.compiler.machine import Cell, uniform
 from pcoh.semantics.continuous.process import ANY_NUMBER, Config, Head, Outlook
 from pcoh.semantics.primitives import OPERATORS
-
-if TYPE_CHECKING:
-    from pcoh.semantics.continuous.compiled import Compiled
+lazy from pcoh.semantics.continuous.compiled import Compiled
 
 _ZERO = fmpq()
 _NATURAL, _UNIT, _SIGNS = Bounds(_ZERO, INFINITY), Bounds(_ZERO, ONE), Bounds(-ONE, ONE)
@@ -110,7 +108,7 @@ class Vague:
 
 
 class Forecast:
-    def __init__(self, process: "Compiled") -> None:
+    def __init__(self, process: Compiled) -> None:
         self.process = process
         self._left = _WORK
         self._known: dict[State, tuple[End, list[Any]]] = {}
@@ -133,7 +131,7 @@ class Forecast:
                 if frame is None:
                     break
                 states, frame = [(*frame.continuation, value) for value in values], frame.below
-        except (Exhausted, PcohError):
+        except Exhausted, PcohError:
             return None
         if not values:
             return Outlook(_ZERO)

@@ -1,7 +1,6 @@
 """`norm M`: the runs of M, each divided by the evidence. The evidence may depend on variables from outside."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from flint import fmpq
 
@@ -25,14 +24,12 @@ from pcoh.semantics.continuous.domains import no_posterior
 from pcoh.semantics.continuous.paths import Path
 from pcoh.semantics.continuous.process import Config, Head
 from pcoh.semantics.continuous.steps import Edges, times
-
-if TYPE_CHECKING:
-    from pcoh.semantics.continuous.explore import Explorer, Finals
+lazy from pcoh.semantics.continuous.explore import Explorer, Finals
 
 DEEPEST = 50
 
 
-def normalised(explorer: "Explorer", config: Config, fixed: frozenset[Atom], lazy: bool) -> Edges:
+def normalised(explorer: Explorer, config: Config, fixed: frozenset[Atom], lazy: bool) -> Edges:
     _, callee, continuation, span = config.state
     steps, shared = explorer.steps, explorer.process.variables(callee)
     if callee not in explorer.posteriors:
@@ -67,7 +64,7 @@ def normalised(explorer: "Explorer", config: Config, fixed: frozenset[Atom], laz
     return edges
 
 
-def _evidence(explorer: "Explorer", finals: "Finals", shared: frozenset[Atom]) -> Piecewise:
+def _evidence(explorer: Explorer, finals: Finals, shared: frozenset[Atom]) -> Piecewise:
     pieces: list[tuple[Region, Real]] = []
     for end, weight in finals.items():
         if end.state[0] is Head.FAILED:

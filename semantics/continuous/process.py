@@ -33,7 +33,7 @@ class Frame:
     """A continuation, and those that wait for its result. Equal stacks are one object."""
 
     continuation: State
-    below: "Frame | None"
+    below: Frame | None
 
 
 class Config(NamedTuple):

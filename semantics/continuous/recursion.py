@@ -1,7 +1,5 @@
 """Calls that depend on themselves make a polynomial system, if their weights are rational and their results few."""
 
-from typing import TYPE_CHECKING
-
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.chains.states import CALL, ONE, RETURN, Moves, State
 from pcoh.algebra.chains.table import tabulate
@@ -10,15 +8,12 @@ from pcoh.algebra.integration.constants import given
 from pcoh.algebra.integration.work import allowance
 from pcoh.semantics.continuous.process import Config, Head
 from pcoh.semantics.continuous.steps import Edges
-
-if TYPE_CHECKING:
-    from pcoh.semantics.continuous.explore import Explorer, Finals
-
+lazy from pcoh.semantics.continuous.explore import Explorer, Finals
 
 _LEAST_WORK = 20_000
 
 
-def tabulated(explorer: "Explorer", start: State, lazy: bool) -> "Finals | None":
+def tabulated(explorer: Explorer, start: State, lazy: bool) -> Finals | None:
     nothing, budget = frozenset[reals.Atom](), explorer.budget
 
     # The weight of a result with factors is not its probability, so such weights can sum to more than 1.

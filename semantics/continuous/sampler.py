@@ -6,7 +6,7 @@ and part ways only where a test or a discrete draw gives them different results.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb, fmpq
@@ -24,7 +24,7 @@ from pcoh.semantics.reduction.sampler import WORK_PER_STEP, Sampler
 from pcoh.semantics.syntax.terms import TypedProgram
 from pcoh.trampoline import Recursion, each, run
 
-Indices: TypeAlias = NDArray[np.intp]
+type Indices = NDArray[np.intp]
 # `norm` draws from this many weighted runs of its term for each run outside; no more than MOST_RUNS exist at once.
 PARTICLES, MOST_RUNS = 100, 10_000_000
 
@@ -47,7 +47,7 @@ class Batch:
     runs: tuple[Indices, ...]
     steps: int = 0
 
-    def part(self, chosen: NDArray[Any]) -> "Batch":
+    def part(self, chosen: NDArray[Any]) -> Batch:
         return replace(self, runs=tuple(level[chosen] for level in self.runs))
 
     def floats(self, value: Any) -> Floats:

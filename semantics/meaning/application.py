@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count
-from typing import Any, TypeAlias
+from typing import Any
 
 from pcoh.algebra.rational import Weight
 from pcoh.model.points import Arrow as ArrowPoint
@@ -18,7 +18,7 @@ from pcoh.semantics.syntax.types import BOOL, NAT, UNIT, Arrow, F, Type, U, unfo
 from pcoh.trampoline import run
 
 # A program, or a vector with finitely many entries.
-Argument: TypeAlias = c.Core | Mapping[Any, Weight]
+type Argument = c.Core | Mapping[Any, Weight]
 
 _LONGEST_SEARCH = 10_000
 

@@ -9,7 +9,7 @@ stay plain numbers.
 """
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq
 
@@ -39,9 +39,9 @@ class _Pool:
 
 
 # The pools in use, oldest first, each with how many of each of its points are left.
-Pools: TypeAlias = tuple[tuple[_Pool, tuple[int, ...]], ...]
+type Pools = tuple[tuple[_Pool, tuple[int, ...]], ...]
 # A thunk as the start of a state, with a point and the type to test it against.
-Test: TypeAlias = tuple[State, Point, Type]
+type Test = tuple[State, Point, Type]
 
 
 def _play(state: State) -> Moves:

@@ -26,6 +26,8 @@ from pcoh.semantics.meaning.application import (
 from pcoh.semantics.meaning.closed_form import Analytic, closed_form
 from pcoh.semantics.meaning.coefficients import Coefficients
 from pcoh.semantics.meaning.methods import ground_meaning
+lazy from pcoh.algebra.chains.enclose import enclose
+lazy from pcoh.algebra.closed.series import coefficient, truncated
 
 # A first try at an entry, and each try in a listing, has this part of the budget.
 _TRIAL = 100
@@ -68,8 +70,6 @@ class Function:
             reason = str(stop)
         if self.returns_ground and not self.is_first_order and (found := self._from_series(point)) is not None:
             return found
-        from pcoh.algebra.chains.enclose import enclose
-
         return enclose(Coefficients(self.program).entry(point), self.budget, reason, False).mass
 
     def _from_series(self, point: Point) -> Number | None:
@@ -100,8 +100,6 @@ class Function:
         return self._series(centres, arguments)(result)
 
     def _series(self, centres: Sequence[Mapping[Any, Weight]], arguments: Sequence[Point]) -> Callable[[Point], Number]:
-        from pcoh.algebra.closed.series import coefficient
-
         vectors, exponents = [], dict[Symbol, int]()
         for centre, argument in zip(centres, arguments, strict=True):
             vector = dict(centre)
@@ -116,8 +114,6 @@ class Function:
 
     def series(self, degree: int) -> dict[Point, Number]:
         """For each result, the polynomial of its terms up to a total degree. Raises Exhausted."""
-        from pcoh.algebra.closed.series import truncated
-
         if not isinstance(self.analytic, str) and self.analytic.result.distribution.complete:
             outcomes = self.analytic.result.distribution.outcomes
             return {point: truncated(outcomes[point], degree) for point in sorted(outcomes, key=order)}

@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from flint import fmpq
 
@@ -21,12 +20,13 @@ from pcoh.semantics.meaning.ground import Ground, explained
 from pcoh.semantics.meaning.values import Points
 from pcoh.semantics.syntax.types import NAT
 from pcoh.semantics.unbounded.flow import Flow
-
-if TYPE_CHECKING:
-    from pcoh.semantics.unbounded.counted import Counted, Listed
-    from pcoh.semantics.unbounded.grammar import Node
-    from pcoh.semantics.unbounded.search import Search
-    from pcoh.semantics.unbounded.tally import Tally
+lazy from pcoh.algebra.chains.enclose import enclose
+lazy from pcoh.semantics.continuous.meaning import continuous_meaning
+lazy from pcoh.semantics.unbounded.counted import Counted, Listed
+lazy from pcoh.semantics.unbounded.grammar import Node
+lazy from pcoh.semantics.unbounded.meaning import Unbounded
+lazy from pcoh.semantics.unbounded.search import Search
+lazy from pcoh.semantics.unbounded.tally import Tally
 
 _FIRST_TURN = 2000
 # The symbolic search gets a fraction of the plain table's work: the larger if the program counts, or in the end.
@@ -54,8 +54,6 @@ def _may_gain(effect: c.Effect) -> bool:
 def ground_meaning(program: c.Core, budget: Budget, enclosing: bool = True) -> Ground:
     """Without `enclosing`, a program that no exact method closes raises Exhausted."""
     if program.is_continuous:
-        from pcoh.semantics.continuous.meaning import continuous_meaning
-
         return continuous_meaning(program, budget, enclosing)
     stochastic = is_stochastic(program)
     with explained(enclosing):
@@ -66,8 +64,6 @@ def ground_meaning(program: c.Core, budget: Budget, enclosing: bool = True) -> G
             if not enclosing or isinstance(stop, NoClosedForm):
                 raise
             reason = f"{stop}; a larger --budget or more --digits narrows the bounds"
-        from pcoh.algebra.chains.enclose import enclose
-
         machine = Machine(flatten(program))
         ground = Ground(
             by_point(enclose(machine.start(), budget, reason, stochastic, lambda: machine.work // _THUNK_SHARE))
@@ -100,8 +96,6 @@ def _exactly(program: c.Core, machine: Machine, budget: Budget, explains: bool) 
             if tallying.stopped:
                 continue
         if not summarised and (root := symbolic.turn(states, table.recursive, bool(tallying.tally))):
-            from pcoh.semantics.unbounded.meaning import Unbounded
-
             summarised, symbolic.borrowed = Unbounded(symbolic.search, root, budget, stochastic, explains), 0
             if not summarised.is_bulky():
                 return summarised
@@ -116,7 +110,7 @@ def _exactly(program: c.Core, machine: Machine, budget: Budget, explains: bool) 
 class _Tallying:
     """The turns of the tally, which takes over from a plain table that is counting, or that has an accumulator."""
 
-    def __init__(self, table: Table, symbolic: "_Symbolic") -> None:
+    def __init__(self, table: Table, symbolic: _Symbolic) -> None:
         self.table = table
         self.symbolic = symbolic
         self.machine = symbolic.machine
@@ -132,17 +126,14 @@ class _Tallying:
         sites = self.machine.sites
         return any(not sites.is_deterministic(procedure) for procedure, _ in sites.accumulators)
 
-    def turn(self, states: int, stochastic: bool, explains: bool) -> "Counted | None":
-        from pcoh.semantics.unbounded.counted import Counted
-        from pcoh.semantics.unbounded.tally import Tally
-
+    def turn(self, states: int, stochastic: bool, explains: bool) -> Counted | None:
         budget, tally = self.symbolic.budget, self.tally or Tally(self.machine)
         most, self.tally, self.stopped = budget.states // 2, None, True
         try:
             counting = tally.explore(min(2 * states, most))
             if not counting and not self._grows():
                 counting = tally.explore(min(_BOUNDED_TURNS * states, most))
-        except (Exhausted, PcohError):
+        except Exhausted, PcohError:
             # The tally runs the rest of a sum even if the call before it never returns, so an error may not be real.
             return None
         if not counting and max(tally.work, states) <= most:
@@ -175,12 +166,10 @@ class _Symbolic:
         return Flow(self.machine.main, self.machine.sites.liveness, self.program.datatypes)
 
     @cached_property
-    def search(self) -> "Search":
-        from pcoh.semantics.unbounded.search import Search
-
+    def search(self) -> Search:
         return Search(self.program)
 
-    def turn(self, states: int, recursive: bool, tallied: bool) -> "Node | None":
+    def turn(self, states: int, recursive: bool, tallied: bool) -> Node | None:
         """Goes on for its share of the `states` that the plain table has had, which may have met `recursive` calls."""
         if self.stopped or not self.flow.grows:
             return None

@@ -7,7 +7,7 @@ was remembered about it goes stale.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from flint import fmpq
 
@@ -21,9 +21,8 @@ from pcoh.semantics.normal.guards import Range
 from pcoh.semantics.primitives import OPERATORS
 from pcoh.semantics.syntax.types import NAT, REAL, Type
 
-T = TypeVar("T")
-Signs: TypeAlias = frozenset[int]
-Answers: TypeAlias = tuple[tuple[Weight, Signs], ...]
+type Signs = frozenset[int]
+type Answers = tuple[tuple[Weight, Signs], ...]
 
 # What a test or an operator costs, in states.
 _COST = 12
@@ -129,7 +128,7 @@ class Facts:
     def _known(self, base: RationalFunction, ranges: dict[RationalFunction, Range]) -> Range:
         return ranges.get(base) or guards.widest(self.algebra, base)
 
-    def cases(self, variables: Sequence[Symbol], run: Callable[[Case], T]) -> list[tuple[Case, T]]:
+    def cases[T](self, variables: Sequence[Symbol], run: Callable[[Case], T]) -> list[tuple[Case, T]]:
         """Runs until the tests on the variables are all decided. The guards of the cases add up to 1."""
         algebra = self.algebra
         pending: list[Answers] = [()]

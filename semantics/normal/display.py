@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import chain, count, islice
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq
 
@@ -20,7 +20,7 @@ from pcoh.semantics.normal.forms import Normaliser
 from pcoh.semantics.syntax.types import U
 
 # The variables that a term of a vector is summed over, and its result.
-Row: TypeAlias = tuple[tuple[Symbol, ...], Weight]
+type Row = tuple[tuple[Symbol, ...], Weight]
 
 # The part of the budget for the form, and again for writing it down.
 _TRIAL = 15
@@ -47,7 +47,7 @@ def normal_form(program: c.Core, budget: Budget) -> NormalForm | None:
         [form] = normaliser.forms([program], budget.states // _TRIAL)
         normaliser.algebra.limit += budget.states // _TRIAL
         return _Printer(normaliser.algebra, program, form).whole()
-    except (Exhausted, PcohError):
+    except Exhausted, PcohError:
         return None
 
 

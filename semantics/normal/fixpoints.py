@@ -6,7 +6,7 @@ Fⁿ (Y Fᵐ); the program that is left has no recursion, and so has a normal fo
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.components import components
@@ -15,7 +15,7 @@ from pcoh.semantics.compiler.core import subterms
 from pcoh.semantics.syntax.types import Arrow, Type, U
 from pcoh.trampoline import Recursion, each, run
 
-Loop: TypeAlias = c.Fix | c.Definition
+type Loop = c.Fix | c.Definition
 
 # The first word in the name of a variable that is the same unknown in every program. It is a keyword.
 OPERATOR = "fix"

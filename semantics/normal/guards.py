@@ -50,7 +50,7 @@ class Range:
     def value(self) -> fmpq | None:
         return self.lower if self.lower is not None and self.lower == self.upper else None
 
-    def narrowed(self, comparison: Comparison, signs: frozenset[int]) -> "Range":
+    def narrowed(self, comparison: Comparison, signs: frozenset[int]) -> Range:
         """The part where the number has one of the signs."""
         _, _, threshold, integral = comparison
         signs = signs if comparison.scale > 0 else frozenset(-sign for sign in signs)

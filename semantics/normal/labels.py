@@ -4,19 +4,14 @@ Variables are ordered by how the factors use them. Where that leaves a tie, each
 kept, in an order on forms that is arbitrary but fixed.
 """
 
-from __future__ import annotations
-
 from math import prod
-from typing import TYPE_CHECKING
 
 from flint import fmpq
 
 from pcoh.algebra.chains.states import ONE
 from pcoh.algebra.rational import Symbol, Weight
 from pcoh.semantics.normal.atoms import Kind, as_forms, content
-
-if TYPE_CHECKING:
-    from pcoh.semantics.normal.algebra import Algebra
+lazy from pcoh.semantics.normal.algebra import Algebra
 
 _CHOSEN, _OTHER = -1, -2
 

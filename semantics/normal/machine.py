@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import replace
 from math import inf
-from typing import Any, TypeVar
+from typing import Any
 
 from pcoh.algebra.budget import Budget, Exhausted
 from pcoh.algebra.chains.states import CALL, ONE, RETURN, Moves, State
@@ -32,8 +32,6 @@ from pcoh.semantics.normal.stutter import without_stutter
 from pcoh.semantics.normal.values import Draw, Shape, Values, alternatives
 from pcoh.semantics.syntax.types import BOOL, NAT, REAL, UNIT, Arrow, F, Type, U, unfold
 from pcoh.trampoline import Recursion, each, run
-
-T = TypeVar("T")
 
 # In a recursive program, this many tests on one draw are taken for a loop that does not close.
 _ENDLESS = 2 * LARGEST_MODULUS
@@ -167,7 +165,7 @@ class SymbolicMachine(Machine):
         moves += ((target, self.algebra.positive(total)) for target, total in totals if total != 0)
         return self._moves.setdefault(state, moves)
 
-    def _instances(
+    def _instances[T](
         self, draw: Draw, then: Callable[[Any, frozenset[Symbol]], T]
     ) -> list[tuple[list[Symbol], Weight, T]]:
         """For each case of a draw: its variables, its weight, and what `then` makes of its value."""

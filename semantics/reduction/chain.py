@@ -177,7 +177,7 @@ class Chain:
             self.store.work += 1
             try:
                 reduct = self._step(node)
-            except (PcohError, Exhausted):  # it may never be used
+            except PcohError, Exhausted:  # it may never be used
                 break
             if not isinstance(reduct, Node):
                 break

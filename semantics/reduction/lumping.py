@@ -30,7 +30,7 @@ def _undecided() -> NoReturn:
 class AtLeast:
     least: int
 
-    def __sub__(self, other: int) -> "AtLeast":
+    def __sub__(self, other: int) -> AtLeast:
         """For the predecessor that `ifz` binds."""
         return AtLeast(self.least - other)
 

@@ -6,7 +6,7 @@ substituted: nothing is captured and no index shifts.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from flint import fmpq
 
@@ -16,7 +16,7 @@ from pcoh.errors import PcohError, Span
 from pcoh.semantics.primitives import DIVISIONS, OPERATORS
 from pcoh.semantics.syntax.types import BOOL, NAT, REAL, UNIT, Type
 
-Form: TypeAlias = Literal[
+type Form = Literal[
     "constant", "bound", "free", "defined", "lambda", "apply", "fix", "let", "split", "pair", "ifz", "if", "operator",
     "effect", "construct", "case", "choice", "sequence", "omega", "thunk", "force", "return",
 ]  # fmt: skip
@@ -39,7 +39,7 @@ class Label:
 @dataclass(eq=False, repr=False, slots=True)
 class Node:
     label: Label
-    parts: tuple["Node", ...]
+    parts: tuple[Node, ...]
     reach: int  # how many of the binders around it the term can see: 0 if it is closed
     is_value: bool
     constant: Any = None
@@ -137,7 +137,7 @@ class Store:
             return None
         try:
             return self.calculate(name, values)
-        except (PcohError, Exhausted):
+        except PcohError, Exhausted:
             return None
 
     def calculate(self, name: str, values: Sequence[Any]) -> Any:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Container
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from pcoh.errors import PcohError, Span
 from pcoh.semantics.primitives import DIVISIONS
@@ -12,7 +12,7 @@ from pcoh.semantics.syntax.types import Type
 from pcoh.trampoline import Recursion, run
 
 # What a definition needs first in order to become a value.
-Need: TypeAlias = Literal["nothing", "a step", "itself"]
+type Need = Literal["nothing", "a step", "itself"]
 
 
 @dataclass(slots=True)
@@ -38,7 +38,7 @@ class Frame:
 
     node: Node
     index: int
-    outer: "Frame | None"
+    outer: Frame | None
 
 
 def hole(node: Node) -> int | None:

@@ -140,7 +140,7 @@ class Sampler:
                 break
             try:
                 reduct = self._contract(node)
-            except (PcohError, Exhausted):
+            except PcohError, Exhausted:
                 if steps:
                     break
                 if most:

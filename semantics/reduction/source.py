@@ -151,7 +151,7 @@ class Writer:
             case "construct":
                 term = t.Construct(label.datum, tuple(written))
             case "case":
-                term = t.Case(written[0], tuple(map(t.Branch, label.datum, binders[1:], written[1:])))
+                term = t.Case(written[0], tuple(map(t.Branch, label.datum, binders[1:], written[1:], strict=True)))
             case form:
                 term = _CLASSES[form](*written)
         term.type, term.span = label.type, label.span

@@ -6,7 +6,7 @@ generated names. Text can do neither. Renaming is one-to-one, so it keeps every 
 
 from collections.abc import Iterable
 from itertools import chain
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from pcoh.semantics.syntax import terms as t
 from pcoh.semantics.syntax.lexer import is_name
@@ -14,7 +14,7 @@ from pcoh.semantics.syntax.operators import SYMBOLS
 from pcoh.semantics.syntax.terms import Language, Term
 from pcoh.semantics.syntax.traversal import children, subterms
 
-Kind: TypeAlias = Literal["parameter", "constructor", "definition", "variable"]
+type Kind = Literal["parameter", "constructor", "definition", "variable"]
 _KINDS: dict[type, Kind] = {t.Defined: "definition", t.Parameter: "parameter", t.Construct: "constructor"}
 
 

@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, NamedTuple
 
 from pcoh.algebra.collector import no_collection
 from pcoh.errors import PcohError, Source, Span, abridged
@@ -70,7 +70,7 @@ class _Rule(NamedTuple):
 
 
 # For each state and each name in the grammar, the state to go to or the rule to reduce by.
-Actions: TypeAlias = list[dict[str, int | _Rule]]
+type Actions = list[dict[str, int | _Rule]]
 
 
 @cache

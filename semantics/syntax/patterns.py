@@ -14,9 +14,9 @@ class Pattern:
     name: str
     span: Span
     annotation: Type | None = None
-    components: tuple["Pattern", ...] = ()
+    components: tuple[Pattern, ...] = ()
     # `(x y : A)` is two parameters.
-    companions: tuple["Pattern", ...] = ()
+    companions: tuple[Pattern, ...] = ()
 
 
 def tuple_pattern(components: list[Pattern], span: Span) -> Pattern:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial, reduce
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq, fmpz
 
@@ -29,7 +29,7 @@ from pcoh.semantics.syntax.traversal import transform
 from pcoh.semantics.syntax.types import UNIT
 
 # Text, a term with the loosest level that needs no brackets there, or several pieces in a row.
-Piece: TypeAlias = "str | tuple[Term, int] | list[Piece]"
+type Piece = str | tuple[Term, int] | list[Piece]
 # The level of a `case`, which is a binder that also takes any branch that follows it.
 _CASE = BINDER - 1
 

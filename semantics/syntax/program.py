@@ -2,23 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Generic, TypeAlias, TypeVar
 
 from pcoh.errors import PcohError, Span
 from pcoh.semantics.syntax.terms import Language, Term
 from pcoh.semantics.syntax.types import Type
-
-T = TypeVar("T", covariant=True)
+lazy from pcoh.semantics.syntax.latex import latex
+lazy from pcoh.semantics.syntax.parser import parse
+lazy from pcoh.semantics.syntax.printer import show
+lazy from pcoh.semantics.syntax.renaming import same_program
+lazy from pcoh.semantics.syntax.typeset import html
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Declared(Generic[T]):
+class Declared[T]:
     name: str
     meaning: T
     span: Span | None = None
 
 
-Constructors: TypeAlias = tuple[Declared[tuple[Type, ...]], ...]
+type Constructors = tuple[Declared[tuple[Type, ...]], ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,35 +50,25 @@ class Program:
         return self.main
 
     def __str__(self) -> str:
-        from pcoh.semantics.syntax.printer import show
-
         return show(self)
 
     def __repr__(self) -> str:
         return f"pcoh.parse({str(self)!r}, language={self.language!r})"
 
     def _repr_html_(self) -> str:
-        from pcoh.semantics.syntax.typeset import html
-
         return html(self)
 
     def _repr_latex_(self) -> str:
-        from pcoh.semantics.syntax.latex import latex
-
         return f"${latex(self)}$"
 
     def __eq__(self, other: object) -> bool:
-        from pcoh.semantics.syntax.renaming import same_program
-
         return isinstance(other, Program) and same_program(self, other)
 
     def __hash__(self) -> int:
         return hash((self.language, len(self.definitions)))
 
-    def __reduce__(self) -> tuple[Callable[..., "Program"], tuple[str, str, Language]]:
+    def __reduce__(self) -> tuple[Callable[..., Program], tuple[str, str, Language]]:
         """As text, since `pickle` recurses on terms."""
-        from pcoh.semantics.syntax.parser import parse
-
         if self.verbatim and self.span:
             return parse, (self.span.source.text, self.span.source.name, self.language)
         return parse, (str(self), "<input>", self.language)

@@ -5,19 +5,18 @@ In a typed program every term has its `type`, and every term that can fail has i
 """
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, TypeVar, dataclass_transform
+from typing import Literal, dataclass_transform
 
 from flint import fmpq
 
 from pcoh.errors import Span
 from pcoh.semantics.syntax.types import UNIT, Datatypes, Type
 
-Language: TypeAlias = Literal["ppcf", "cbv", "cbpv"]
-T = TypeVar("T")
+type Language = Literal["ppcf", "cbv", "cbpv"]
 
 
 @dataclass_transform(eq_default=False, field_specifiers=(field,))
-def node(cls: type[T]) -> type[T]:
+def node[T](cls: type[T]) -> type[T]:
     return dataclass(eq=False, repr=False, slots=True)(cls)
 
 

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
 
 from pcoh.semantics.syntax import terms as t
 from pcoh.semantics.syntax.terms import Term
 from pcoh.trampoline import Recursion, each, run
 
 # A subterm, after the names that are bound in it.
-Scoped: TypeAlias = tuple[tuple[str, ...], Term]
+type Scoped = tuple[tuple[str, ...], Term]
 
 
 def children(term: Term) -> list[Scoped]:

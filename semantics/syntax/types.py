@@ -1,7 +1,6 @@
 """The types of the three languages."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,34 +20,34 @@ class Data:
 
 @dataclass(frozen=True, slots=True)
 class Product:
-    left: "Type"
-    right: "Type"
+    left: Type
+    right: Type
 
 
 @dataclass(frozen=True, slots=True)
 class Sum:
     """A + B, with the constructors `inl` and `inr`."""
 
-    left: "Type"
-    right: "Type"
+    left: Type
+    right: Type
 
 
 @dataclass(frozen=True, slots=True)
 class Arrow:
     """U A ⊸ B by name, U(A ⊸ F B) by value, and A ⊸ B in pCBPV."""
 
-    domain: "Type"
-    codomain: "Type"
+    domain: Type
+    codomain: Type
 
 
 @dataclass(frozen=True, slots=True)
 class U:
-    computation: "Type"
+    computation: Type
 
 
 @dataclass(frozen=True, slots=True)
 class F:
-    value: "Type"
+    value: Type
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +55,7 @@ class Recursive:
     """Fix α. A, which is the same type as its unfolding."""
 
     name: str
-    body: "Type"
+    body: Type
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,10 +63,10 @@ class TypeVariable:
     name: str
 
 
-Type: TypeAlias = Base | Data | Product | Sum | Arrow | U | F | Recursive | TypeVariable
+type Type = Base | Data | Product | Sum | Arrow | U | F | Recursive | TypeVariable
 
 # Each declared type, with the fields of each of its constructors, in the order of the source.
-Datatypes: TypeAlias = dict[str, dict[str, tuple[Type, ...]]]
+type Datatypes = dict[str, dict[str, tuple[Type, ...]]]
 
 
 def unfold(type: Type) -> Type:

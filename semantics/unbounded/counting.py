@@ -12,7 +12,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import heappop, heappush
-from typing import TypeAlias
 
 from flint import fmpq, fmpz
 
@@ -25,6 +24,7 @@ from pcoh.algebra.numbers import Number
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight, symbols_of
 from pcoh.algebra.solve import least_solution
 from pcoh.algebra.system import Monomial, System
+lazy from pcoh.algebra.closed.germs import within
 
 Z = Symbol("z", "indeterminate")
 # Past these sizes a closed form is too long to read, and takes far longer to find than anything that it would tell.
@@ -36,8 +36,8 @@ _MOST_MONOMIALS = 300_000
 _FEWEST_LUMPED = 200
 
 # A positive weight, a power of z, and the unknowns that they multiply.
-Term: TypeAlias = tuple[Weight, int, tuple[int, ...]]
-Product: TypeAlias = tuple[int, tuple[int, ...]]
+type Term = tuple[Weight, int, tuple[int, ...]]
+type Product = tuple[int, tuple[int, ...]]
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Counting:
     def degree(self) -> float:
         return self.degrees[0]
 
-    def lowered(self) -> tuple[int, "Counting"]:
+    def lowered(self) -> tuple[int, Counting]:
         """The lowest power of z in the first unknown, and the system with each unknown divided by its lowest."""
         # Knuth's form of Dijkstra's algorithm: a term is ready when the last of its unknowns is.
         lowest: dict[int, int] = {}
@@ -156,8 +156,6 @@ class Counting:
             return None
         z = RationalFunction.of(Z)
         system = System([[(w * z**power, unknowns) for w, power, unknowns in terms] for terms in self.equations])
-        from pcoh.algebra.closed.germs import within
-
         try:
             with within(_LARGEST_RESULTANT):
                 return least_solution(system, [0], digits)[0]

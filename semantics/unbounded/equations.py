@@ -5,7 +5,7 @@ to the power Σ kᵢ·partᵢ. With every kᵢ = 0 that is its mass.
 """
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.chains.states import ONE
@@ -27,7 +27,7 @@ class Count(NamedTuple):
 
 
 # A weight, a power of z, and the unknowns that they multiply.
-Rule: TypeAlias = tuple[Weight, int, tuple[Hashable, ...]]
+type Rule = tuple[Weight, int, tuple[Hashable, ...]]
 
 
 def mass(factor: Factor) -> Hashable:

@@ -10,7 +10,7 @@ its mass on the edge where its last variable disappears.
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from pcoh.algebra.chains.states import CALL, State
 from pcoh.algebra.rational import Weight
@@ -30,7 +30,7 @@ class Shape:
 class Nonterminal:
     """`lineage` counts how deep the calls of each head are nested in it."""
 
-    node: "Node"
+    node: Node
     shape: Shape
     lineage: Counter[Any]
 
@@ -38,26 +38,26 @@ class Nonterminal:
 class Path(NamedTuple):
     """The total weight of getting from a node to a final one."""
 
-    node: "Node"
-    final: "Node"
+    node: Node
+    final: Node
 
 
-Factor: TypeAlias = Nonterminal | Path
+type Factor = Nonterminal | Path
 
 
 @dataclass(eq=False, slots=True)
 class Node:
     state: State
     draws: list[Draw]
-    edges: list[tuple[Weight, tuple[Factor, ...], "Node"]] = field(default_factory=list)
-    parents: list["Node"] = field(default_factory=list)
+    edges: list[tuple[Weight, tuple[Factor, ...], Node]] = field(default_factory=list)
+    parents: list[Node] = field(default_factory=list)
     shape: Shape | None = None
     parts: tuple[Any, ...] = ()
     shapes: dict[Shape, Nonterminal | None] = field(default_factory=dict)
     callers: list[Callable[[Nonterminal], None]] = field(default_factory=list)
     # The final nodes are only kept for a node whose draws are opened, and for those that it leads to.
-    finals: dict["Node", None] | None = None
-    openers: list[tuple[Shape, Callable[["Node"], None]]] = field(default_factory=list)
+    finals: dict[Node, None] | None = None
+    openers: list[tuple[Shape, Callable[[Node], None]]] = field(default_factory=list)
 
     def nonterminal(self, shape: Shape) -> Nonterminal:
         if (found := self.shapes[shape]) is None:

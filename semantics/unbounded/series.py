@@ -40,7 +40,7 @@ class Series:
             values: list[Any] = least_solution(constants, range(len(constants.equations)), digits)
             if all(isinstance(value, fmpq | RationalFunction) for value in values):
                 self._recurrence = _Recurrence(self._counting, values)
-        except (Diverges, Exhausted):
+        except Diverges, Exhausted:
             pass  # The solver takes on what is irrational, infinite or piecewise, more slowly.
 
     def first(self, last: int) -> dict[int, Number]:
@@ -67,7 +67,7 @@ class Series:
         return least_solution(self._counting.taylor(0, powers[-1]), [n * size for n in powers], self._digits)
 
 
-def _polynomial(counting: Counting, recurrence: "_Recurrence") -> fmpq_poly | None:
+def _polynomial(counting: Counting, recurrence: _Recurrence) -> fmpq_poly | None:
     """The whole generating function, if the equations are rational and only constants are on cycles."""
     if not recurrence.rational or counting.degree() > _MOST_WORK:
         return None

@@ -14,7 +14,7 @@ A variable is one of these:
 import math
 from collections.abc import Iterable
 from enum import Enum
-from typing import Any, NamedTuple, NoReturn, TypeAlias
+from typing import Any, NamedTuple, NoReturn
 
 from pcoh.semantics.compiler.machine import Cell
 from pcoh.semantics.primitives import OPERATORS
@@ -68,9 +68,9 @@ class Affine(NamedTuple):
     terms: tuple[tuple[Var, int], ...]
 
 
-Nat: TypeAlias = int | Affine
+type Nat = int | Affine
 # A draw, or a guess: the origin and the serial number of its variables.
-Draw: TypeAlias = tuple[Any, int]
+type Draw = tuple[Any, int]
 
 
 class Open(Cell):

@@ -6,7 +6,7 @@ out, it becomes the parts of a draw, so that one *shape* stands for all amounts 
 
 import math
 from collections.abc import Callable, Set
-from typing import Any, TypeAlias
+from typing import Any
 
 from pcoh.algebra.chains.states import RETURN, State
 from pcoh.semantics.compiler.machine import Cell
@@ -39,7 +39,7 @@ _DEEPEST_PLAIN = 4
 _VALUES = frozenset({int, Affine, Var, Cell, Open})
 
 # Given a value, its slot, its depth in data, and the head that returns it if one does: what replaces it, or None.
-Visit: TypeAlias = Callable[[Any, Slot, int, Any], Any]
+type Visit = Callable[[Any, Slot, int, Any], Any]
 
 
 class Windows:

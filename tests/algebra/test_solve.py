@@ -79,7 +79,7 @@ def test_a_long_chain_needs_no_stack():
 
 def test_a_rational_answer_imports_no_heavy_library():
     program = (
-        "import sys; from flint import fmpq as Q; from pcoh.algebra.solve import *\n"
+        "import sys; from flint import fmpq as Q; from pcoh.algebra.solve import System, least_solution\n"
         "e = [[(Q(1, 2), ()), (Q(1, 2), (0, 1))], [(Q(1, 2), ()), (Q(1, 4), (0, 0)), (Q(1, 4), (1, 1))]]\n"
         "print(least_solution(System(e), [0], 20), {'sympy', 'scipy', 'numpy'} & set(sys.modules))"
     )

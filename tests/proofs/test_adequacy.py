@@ -4,7 +4,7 @@ import pytest
 from flint import fmpq
 
 import pcoh
-from pcoh.algebra import solve
+from pcoh.algebra.chains import table
 from pcoh.algebra.numbers import Bounds
 from pcoh.proofs.adequacy import Comparison
 from pcoh.semantics.compiler.lower import ByName
@@ -24,7 +24,7 @@ def test_a_compiler_that_takes_let_for_substitution_is_caught(monkeypatch):
 @pytest.fixture
 def greatest_fixpoint(monkeypatch):
     """1 also solves x = 1/3 + 2/3·x²."""
-    monkeypatch.setattr(solve, "least_solution", lambda system, wanted, digits: [fmpq(1)] * len(wanted))
+    monkeypatch.setattr(table, "least_solution", lambda system, wanted, digits: [fmpq(1)] * len(wanted))
 
 
 def test_a_solver_that_takes_a_greater_fixpoint_is_caught_although_both_sides_use_it(greatest_fixpoint):

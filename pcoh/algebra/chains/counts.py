@@ -16,7 +16,7 @@ class Counts:
 
     __slots__ = ("bits", "degree", "factor", "rest", "weights")
 
-    def __init__(self, factor: fmpq_poly, rest: "Counts | None" = None) -> None:
+    def __init__(self, factor: fmpq_poly, rest: Counts | None = None) -> None:
         self.factor = factor
         self.rest = rest
         self.weights: dict[int, Weight] | None = None
@@ -24,7 +24,7 @@ class Counts:
         self.bits: int = factor.denom().bit_length() + (rest.bits if rest else 0)
 
     @staticmethod
-    def of(weights: dict[Any, Weight], slack: int) -> "Counts | None":
+    def of(weights: dict[Any, Weight], slack: int) -> Counts | None:
         """These weights on naturals as a polynomial, if they are rational and leave few gaps, up to `slack`."""
         degree = max(weights, default=0)
         if degree > 8 * len(weights) + slack or any(weight.__class__ is not fmpq for weight in weights.values()):

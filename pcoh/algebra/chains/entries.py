@@ -53,7 +53,7 @@ def write_equations(entries: list[Entry], system: System) -> dict[State, list[in
             factors = products.setdefault(id(scale), (scale, defaultdict(list)))[1]
             pairs = zip(repeat(caller), finals[callee][place : place + len(targets)])
             # A grammar makes cubically many, so this loop is left to C.
-            deque(map(list.extend, map(factors.__getitem__, targets), pairs), 0)
+            deque(map(list.extend, map(factors.__getitem__, targets), pairs, strict=True), 0)
         for scale, factors in products.values():
             for target, flat in factors.items():
                 dot = Dot(scale, flat)

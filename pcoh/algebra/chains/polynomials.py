@@ -6,7 +6,7 @@ something that it calls gains a value.
 
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.chains.states import CALL, ONE, RETURN, State
@@ -16,7 +16,7 @@ from pcoh.algebra.system import System
 from pcoh.trampoline import Recursion, run
 
 # For each product of unknowns, in order and with repeats, its coefficient.
-Polynomial: TypeAlias = dict[tuple[int, ...], Weight]
+type Polynomial = dict[tuple[int, ...], Weight]
 
 
 class Expansion:

@@ -25,7 +25,7 @@ _KEPT_EVERY = 16
 _MOST_RESTARTS = 16
 
 
-def decline(state: State, run: "Run") -> None:
+def decline(state: State, run: Run) -> None:
     """The routine of a head that has none."""
     raise Declined
 

@@ -44,7 +44,7 @@ class Shares:
         self.work = work
 
     @staticmethod
-    def of(weights: Mapping[Any, Any]) -> "Shares":
+    def of(weights: Mapping[Any, Any]) -> Shares:
         if any(weight.__class__ is not fmpq for weight in weights.values()):
             raise Declined
         common = lcm(*(int(weight.q) for weight in weights.values()))

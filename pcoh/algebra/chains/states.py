@@ -11,14 +11,14 @@ Weight that no move carries is lost. A head that cannot afford to find its moves
 
 from collections.abc import Sequence
 from enum import Enum
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq
 
 from pcoh.algebra.rational import RationalFunction, Weight
 
-State: TypeAlias = tuple[Any, ...]
-Moves: TypeAlias = Sequence[tuple[State, Weight]]
+type State = tuple[Any, ...]
+type Moves = Sequence[tuple[State, Weight]]
 
 ONE = fmpq(1)
 # Work is counted in sixteenths of a state: a move is one, and so are this many bits of a number that is kept.

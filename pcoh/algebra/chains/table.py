@@ -8,7 +8,7 @@ the total weight of the runs from the entry's start to it.
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq, fmpq_poly
 
@@ -23,6 +23,7 @@ from pcoh.algebra.linear import Diverges, Unproved, absorb
 from pcoh.algebra.numbers import add
 from pcoh.algebra.rational import Weight
 from pcoh.algebra.system import System
+lazy from pcoh.algebra.solve import least_solution
 
 _SOLVING = 6 * STATE
 # Most of so many moves lead to new states, which take memory long before they are visited.
@@ -34,10 +35,10 @@ _SMALL_ENTRY = 16
 _TAIL: State = (RETURN,)
 
 
-Memo: TypeAlias = dict[State, Any]
+type Memo = dict[State, Any]
 
 
-def tabulate(start: State, states: int) -> "Table":
+def tabulate(start: State, states: int) -> Table:
     """The whole table of a chain, if that takes no more than `states` states."""
     table = Table(start)
     if not table.explore(states):
@@ -272,7 +273,7 @@ class Table:
         else:
             try:
                 totals = absorb(len(states), edges[::3], edges[1::3], weights, finals)
-            except (Diverges, Unproved):
+            except Diverges, Unproved:
                 # ∞ is no weight: leave the entry to the solver.
                 entry.calls = []
                 self._open.append(entry)
@@ -330,8 +331,6 @@ class Table:
             found = self._memo[self.start]
             mass = found.polynomial()(1) if isinstance(found, Counts) else add(*weights.values())
             return Distribution({**weights}, mass)
-        from pcoh.algebra.solve import least_solution
-
         system, unknowns = self.equations(stochastic)
         total = system.unknown(*((ONE, (unknown,)) for unknown in unknowns.values()))
         if stochastic:

@@ -6,13 +6,11 @@ algebraic function, which its germ at any point names. Solving at a point shows 
 the walls; the box is cut along them, and each cell is solved in turn, until no new wall appears.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from math import prod
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from flint import fmpq
 
@@ -31,8 +29,6 @@ from pcoh.algebra.rational import RationalFunction, Symbols, Weight, polynomials
 ATTEMPTS = 8
 # The most unknowns that resultants are tried on, and the most monomials that are solved in germs.
 CORE, MONOMIALS = 6, 20_000
-
-Result = TypeVar("Result")
 
 
 @dataclass
@@ -211,7 +207,7 @@ def germ_of(program: Sequence[Any], site: Site) -> Any:
     return run(program, leaf, fold)
 
 
-def over_cells(
+def over_cells[Result](
     symbols: Symbols, compute: Callable[[Site], Result]
 ) -> tuple[list[tuple[Site, Result]], set[RationalFunction]]:
     """What `compute` gives at a site in each cell, and the walls of the cells."""

@@ -1,14 +1,12 @@
 """An algebraic function near one point: its minimal polynomial over the rational functions, and its value there."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import arb, ctx, fmpq, fmpz_mpoly
 
@@ -20,7 +18,7 @@ from pcoh.algebra.fixpoint.structure import Terms
 from pcoh.algebra.rational import RationalFunction, Symbol, Symbols, Weight, polynomials, quotient, ring, symbols_of
 from pcoh.algebra.signs import coefficients_in
 
-Point: TypeAlias = Mapping[Symbol, fmpq]
+type Point = Mapping[Symbol, fmpq]
 
 # The limits of one resultant: the order of its determinant, and that times the terms of its two polynomials.
 ORDER, TERMS = 24, 6000

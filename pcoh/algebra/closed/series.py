@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, reduce
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq
 
@@ -21,8 +21,8 @@ from pcoh.algebra.rational import RationalFunction, Symbol, sign
 from pcoh.algebra.solve import least_solution
 from pcoh.algebra.system import System
 
-Exponents: TypeAlias = tuple[int, ...]
-Series: TypeAlias = dict[Exponents, Number]
+type Exponents = tuple[int, ...]
+type Series = dict[Exponents, Number]
 
 # The most products of two coefficients in one expansion.
 PRODUCTS = 3_000_000
@@ -55,7 +55,9 @@ def truncated(number: Number, order: int) -> Number:
     """The sum of the terms of total degree at most `order`."""
     variables = [RationalFunction.of(symbol) for symbol in indeterminates(number)]
     terms = series(number, order).items()
-    return add(*(multiply(c, prod(map(operator.pow, variables, monomial), start=ONE)) for monomial, c in terms))
+    return add(
+        *(multiply(c, prod(map(operator.pow, variables, monomial, strict=True), start=ONE)) for monomial, c in terms)
+    )
 
 
 class _Expansion:
@@ -99,7 +101,7 @@ class _Expansion:
         found = defaultdict(list)
         for m, x in a.items():
             for n, y in b.items():
-                if (total := tuple(map(operator.add, m, n))) in self.monomials:
+                if (total := tuple(map(operator.add, m, n, strict=True))) in self.monomials:
                     found[total].append((x, y))
         return found
 
@@ -132,6 +134,6 @@ class _Expansion:
         ratio: Series = {}
         for m in self.monomials:
             self.spend(len(b))
-            earlier = (multiply(y, ratio.get(tuple(map(operator.sub, m, n)), zero)) for n, y in b.items())
+            earlier = (multiply(y, ratio.get(tuple(map(operator.sub, m, n, strict=True)), zero)) for n, y in b.items())
             ratio[m] = divide(subtract(a.get(m, zero), add(*earlier)), b.get(self.origin, zero))
         return ratio

@@ -72,7 +72,7 @@ def _end(point: arb, side: int) -> End:
 class _Pass:
     """Finds an exact ball for each unknown: below it, or, given the pass that did so, above it."""
 
-    def __init__(self, groups: Sequence[Sequence[int]], before: "_Pass | None" = None) -> None:
+    def __init__(self, groups: Sequence[Sequence[int]], before: _Pass | None = None) -> None:
         lower = before.values if before else {}
         # By the first unknown of each cycle: where Newton's method ended, and balls that hold the solution.
         self.iterates: dict[int, Vector] = before.iterates if before else {}

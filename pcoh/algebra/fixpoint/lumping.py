@@ -8,16 +8,16 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Mapping, Sequence
 from itertools import chain
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq
 
 from pcoh.algebra.fixpoint.structure import Block
 
 # A sum of weights, each times a sum of products, which are given by their numbers.
-Row: TypeAlias = Sequence[tuple[Any, Sequence[int]]]
+type Row = Sequence[tuple[Any, Sequence[int]]]
 # A constant factor, which is only compared, and unknowns.
-Product: TypeAlias = tuple[Hashable, tuple[int, ...]]
+type Product = tuple[Hashable, tuple[int, ...]]
 
 # How many times the classes are refined before giving up.
 REFINEMENTS = 8
@@ -47,7 +47,9 @@ def leaders(rows: Mapping[int, Row], products: Sequence[Product], apart: Contain
         if not (shared := [i for i, first in leader.items() if sizes[first] > 1]):
             break
         names: dict[Hashable, int] = {}
-        name = {p: names.setdefault((c, *sorted(map(leader.get, js, js))), len(names)) for p, (c, js) in used}
+        name = {
+            p: names.setdefault((c, *sorted(map(leader.get, js, js, strict=True))), len(names)) for p, (c, js) in used
+        }
         firsts: dict[Hashable, int] = {}
         for i in shared:
             # The members of a class have groups of the same lengths.

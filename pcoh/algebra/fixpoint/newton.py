@@ -7,16 +7,19 @@ solution, by convexity; and if f(u) ≤ u, then u is above it. Everything works 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import arb, ctx
+lazy import numpy
+lazy from scipy.sparse import csc_array, identity
+lazy from scipy.sparse.linalg import gmres, splu
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.fixpoint.factor import Factors
 from pcoh.algebra.fixpoint.structure import Block, evaluate, is_linear, jacobian
 
-Vector: TypeAlias = dict[int, arb]
-Solver: TypeAlias = Callable[[Vector], Vector]
+type Vector = dict[int, arb]
+type Solver = Callable[[Vector], Vector]
 
 # The most operations on balls that one run of the method may take.
 WORK = 1_500_000
@@ -67,10 +70,6 @@ def newton(block: Block, start: Vector | None = None) -> Iterate:
 
 
 def _in_floats(matrix: dict[int, Vector]) -> Solver | None:
-    import numpy
-    from scipy.sparse import csc_array, identity
-    from scipy.sparse.linalg import gmres, splu
-
     places = {i: place for place, i in enumerate(matrix)}
     entries = [(float(entry), places[i], places[j]) for i, row in matrix.items() for j, entry in row.items()]
     data, rows, columns = zip(*entries, strict=True)

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, filterfalse
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any
 
 from pcoh.algebra.components import components
 from pcoh.algebra.system import Dot
 
-Terms: TypeAlias = Sequence[tuple[Any, tuple[int, ...]]]
-Equations: TypeAlias = Sequence[Terms] | Mapping[int, Terms]
+type Terms = Sequence[tuple[Any, tuple[int, ...]]]
+type Equations = Sequence[Terms] | Mapping[int, Terms]
 # The equations of one component, whose coefficients may be of any kind of number.
-Block: TypeAlias = dict[int, Terms]
+type Block = dict[int, Terms]
 
 # The most monomials that substituting one unknown may make.
 GROWTH = 64

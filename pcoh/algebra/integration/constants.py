@@ -5,6 +5,7 @@ from itertools import count
 from typing import Any
 
 from flint import arb, ctx, fmpq
+lazy import sympy
 
 from pcoh.algebra.bounds import INFINITY, Bounds, End, Infinity, end_below
 from pcoh.algebra.budget import Budget
@@ -158,7 +159,6 @@ def shortened(bounds: Bounds, digits: int) -> Bounds:
 
 def expression(x: Real, names: dict[Atom, Any]) -> Any:
     """As SymPy writes it, with `names` for the variables."""
-    import sympy
 
     def of_atom(a: Atom) -> Any:
         if a.kind in ("variable", "pi", "infinite", "given"):

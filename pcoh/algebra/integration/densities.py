@@ -5,6 +5,8 @@ from functools import cmp_to_key, partial, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+lazy import sympy
+
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.integration.balls import is_generic, sign
 from pcoh.algebra.integration.constants import Enclosed, expression
@@ -43,7 +45,7 @@ class Density(NamedTuple):
     stretches: tuple[Stretch, ...]
 
     @staticmethod
-    def sum_of(parts: list[Stretch]) -> "Density":
+    def sum_of(parts: list[Stretch]) -> Density:
         ends = sorted({end for part in parts for end in part[:2] if end is not None}, key=lambda end: hash(end))
         ends.sort(key=cmp_to_key(_compare))
         stretches: list[Stretch] = []
@@ -57,12 +59,10 @@ class Density(NamedTuple):
                 stretches.append(Stretch(lower, upper, formula))
         return Density(tuple(stretches))
 
-    def minus(self, other: "Density") -> "Density":
+    def minus(self, other: Density) -> Density:
         return Density.sum_of([*self.stretches, *(part._replace(formula=-part.formula) for part in other.stretches)])
 
     def to_sympy(self, scaled: Callable[[Any], Any]) -> Any:
-        import sympy
-
         x, branches = sympy.Symbol("x"), []
         for lower, upper, formula in self.stretches:
             sides = [x > expression(lower, {})] if lower is not None else []
@@ -108,7 +108,7 @@ def density_of(integrator: Integrator, results: Iterable[tuple[Factors, Real, Re
             ):
                 return None
             return Density.sum_of(parts)
-    except (Exhausted, ZeroDivisionError):
+    except Exhausted, ZeroDivisionError:
         return None
 
 
@@ -116,7 +116,7 @@ def _image(integrator: Integrator, function: Piecewise, value: Real) -> Piecewis
     for x in sorted(value.variables, key=lambda x: (value.coefficients(x, 1) is None, -x.key))[:4]:
         try:
             found = integrator.reduced(_solved(function, value, x), frozenset([X]), signed=True)
-        except (NotClosed, ZeroDivisionError):
+        except NotClosed, ZeroDivisionError:
             continue
         if variables_of(found) <= {X}:
             return found

@@ -17,7 +17,7 @@ from pcoh.algebra.integration.subdivision import Subdivision, weight_limits
 from pcoh.algebra.integration.work import allowance
 
 # A product of functions, no two of which share a variable.
-Factors = frozenset[Piecewise]
+type Factors = frozenset[Piecewise]
 
 
 def joined(factors: Factors, function: Piecewise) -> Factors:

@@ -51,7 +51,7 @@ def is_singular(case: Case, y: Real, x: Atom, end: Real | None, side: int) -> bo
     """Whether y is proved not to be integrable near an end."""
     try:
         order, _ = _leading(case, _near(y, x, end, side))
-    except (NotClosed, ZeroDivisionError):
+    except NotClosed, ZeroDivisionError:
         return False
     return order >= Order(0, 1 if end is not None else -1, -1)
 

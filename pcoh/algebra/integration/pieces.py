@@ -1,7 +1,7 @@
 """Piecewise functions, and reasoning by cases."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 from flint import ctx
 
@@ -11,7 +11,6 @@ from pcoh.algebra.integration.ranges import Range, Ranges, support
 from pcoh.algebra.integration.reals import ONE, ZERO, Atom, Real, real
 from pcoh.algebra.integration.work import NotClosed, spend
 
-T = TypeVar("T")
 BITS = 96
 
 
@@ -21,7 +20,7 @@ class Guard(NamedTuple):
     real: Real
     strict: bool
 
-    def negated(self) -> "Guard":
+    def negated(self) -> Guard:
         return Guard(-self.real, not self.strict or is_generic(self.real))
 
     def truth(self, values: Range) -> bool | None:
@@ -33,9 +32,9 @@ class Guard(NamedTuple):
         return False if values.upper <= 0 and self.strict else None
 
 
-Region: TypeAlias = frozenset[Guard]
+type Region = frozenset[Guard]
 # The sum of its pieces, each a weight on a region. Regions may overlap.
-Piecewise: TypeAlias = frozenset[tuple[Region, Real]]
+type Piecewise = frozenset[tuple[Region, Real]]
 EVERYWHERE: Region = frozenset()
 
 
@@ -212,7 +211,7 @@ class Case:
         return 1 if self.holds(x) else -1
 
 
-def cases(function: Callable[[Case], T], region: Region = EVERYWHERE) -> Iterator[tuple[Region, T]]:
+def cases[T](function: Callable[[Case], T], region: Region = EVERYWHERE) -> Iterator[tuple[Region, T]]:
     """The results of a function on regions that partition `region`."""
     pending: list[list[tuple[int, Region]]] = [[]]
     while pending:

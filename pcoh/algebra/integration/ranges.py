@@ -3,11 +3,9 @@
 A ball cannot be half infinite, and a wide one leaks past 0 under a square root; so the ends are kept apart.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from flint import arb, fmpq
 
@@ -92,7 +90,7 @@ class Range(NamedTuple):
 
 LINE, POSITIVE, SIGNS = Range(-INF, INF), Range(NIL, INF), Range(-UNIT, UNIT)
 NOTHING = Range(NIL, NIL)
-Box: TypeAlias = Mapping[Atom, Range]
+type Box = Mapping[Atom, Range]
 
 
 def _product(a: arb, b: arb) -> arb:

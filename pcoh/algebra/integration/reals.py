@@ -7,13 +7,11 @@
 Equal forms are equal functions, but not conversely. A fractional power is only ever taken of something positive.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 from weakref import WeakValueDictionary
 from zlib import crc32
 
@@ -27,9 +25,9 @@ DEEPEST = 40
 _LONGEST_NUMBER = 1 << 19
 _SMOOTH_BITS = 16
 
-Exponent: TypeAlias = int | Fraction
-Monomial: TypeAlias = "tuple[tuple[Atom, Exponent], ...]"
-Operand: TypeAlias = "Real | fmpq | Fraction | int"
+type Exponent = int | Fraction
+type Monomial = tuple[tuple[Atom, Exponent], ...]
+type Operand = Real | fmpq | Fraction | int
 
 
 class Law(NamedTuple):

@@ -7,6 +7,7 @@ from pcoh.algebra.linear.sweep import Moves, forward, sweep
 from pcoh.algebra.linear.systems import resolve
 from pcoh.algebra.linear.work import ONE, ZERO, Row, Work, check_length, check_size, is_symbolic, losses
 from pcoh.algebra.rational import Weight
+lazy from pcoh.algebra.linear.rounds import contract
 
 # From so many edges on, rounds of elimination repay the import of NumPy.
 LARGE = 4000
@@ -24,8 +25,6 @@ def absorb(
         return [short[final] or ZERO for final in finals]
     work = Work()
     if len(sources) >= LARGE:
-        from pcoh.algebra.linear.rounds import contract
-
         if is_symbolic(weights):
             work.stochastic = _losses(_moves(size, sources, targets, weights)[0], range(size)) <= {0, 1}
         size, sources, targets, weights, finals = contract(size, sources, targets, weights, finals, work)

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from math import isqrt, lcm, log2
-from typing import TypeAlias, cast
+from typing import cast
 
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 
 from pcoh.algebra.linear.work import ZERO, Diverges, Row, Work
 
 # The numerators of the unknowns that were asked for, and their common denominator.
-Solution: TypeAlias = tuple[dict[int, fmpz], fmpz]
+type Solution = tuple[dict[int, fmpz], fmpz]
 
 
 class Unsuited(Exception):

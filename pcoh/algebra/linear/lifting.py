@@ -6,7 +6,7 @@ same steps then solve Mx = D·b, fed with its digits from the top, and a residua
 """
 
 from math import lcm, log2
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpz, fmpz_mat
@@ -18,7 +18,7 @@ from scipy.sparse.linalg import splu
 from pcoh.algebra.linear.integers import IntegerSystem, Solution, Unsuited
 from pcoh.algebra.linear.work import Diverges, Work
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 # A combination of fractions is apt to lose a small factor of their denominator, so guesses are multiples of this.
 SMOOTH = lcm(*range(1, 64))
@@ -55,7 +55,7 @@ class _Lifter:
             matrix = self._sparse(floats)
             work.spend(_factorisation_cost(matrix))
             self.lu = splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-        except (OverflowError, RuntimeError):
+        except OverflowError, RuntimeError:
             raise Unsuited from None
         condition = self._certify(1 + float(abs(matrix).sum(axis=1).max()))
         self.shift = int(51 - log2(condition))
@@ -75,7 +75,8 @@ class _Lifter:
         return csr_array((entries, self.columns, self.starts), shape=(self.size, self.size), copy=True)
 
     def _times(self, x: Array) -> Array:
-        return np.add.reduceat(self.entries * x.astype(object)[self.columns], self.starts[:-1])
+        sums: Array = np.add.reduceat(self.entries * x.astype(object)[self.columns], self.starts[:-1])
+        return sums
 
     def _certify(self, norm: float) -> float:
         """Prove that the spectral radius is below 1, and estimate the condition number.

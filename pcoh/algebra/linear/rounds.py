@@ -6,17 +6,19 @@ and a weight is an index into a table, so that a repetitive graph does each diff
 
 from collections.abc import Callable, Sequence
 from operator import add, mul
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
+lazy from scipy.sparse import coo_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from pcoh.algebra.linear.work import ONE, UNKNOWNS, Work, check_size, height
 from pcoh.algebra.rational import Weight
 
-Array: TypeAlias = NDArray[np.int64]
-Mask: TypeAlias = NDArray[np.bool_]
+type Array = NDArray[np.int64]
+type Mask = NDArray[np.bool_]
 
 # A round must remove this share of the edges to be worth its arithmetic.
 GAIN = 0.15
@@ -136,9 +138,6 @@ class _Graph:
 
     def check_components(self) -> None:
         """Refuse a component that is too large and has a choice of exits, before lists of its edges are built."""
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import connected_components
-
         edges = coo_array((np.ones(len(self.sources)), (self.sources, self.targets)), shape=(self.size, self.size))
         _, labels = connected_components(edges, connection="strong")
         inside = labels == np.bincount(labels).argmax()

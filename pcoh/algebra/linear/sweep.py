@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import TypeAlias
 
 from flint import fmpq, fmpz
 
 from pcoh.algebra.linear.work import ONE, Row, Work
 from pcoh.algebra.rational import Weight
 
-Moves: TypeAlias = list[list[tuple[int, Weight]]]
+type Moves = list[list[tuple[int, Weight]]]
 
 # From so many edges on, it pays to find common denominators.
 SCALED = 200

@@ -9,6 +9,7 @@ from pcoh.algebra.linear.elimination import eliminate
 from pcoh.algebra.linear.integers import IntegerSystem, Solution, Unsuited, solve_densely
 from pcoh.algebra.linear.work import ONE, ZERO, Row, Work, check_size, is_symbolic, losses
 from pcoh.algebra.rational import RationalFunction, Weight
+lazy from pcoh.algebra.linear.lifting import solve_by_lifting
 
 # Up to so many unknowns, elimination is the quickest; and up to so many, a dense solve.
 FEW, DENSE = 6, 120
@@ -93,8 +94,6 @@ def _resolve_in_integers(rows: dict[int, Row], outputs: list[Row], work: Work) -
 
 def _solve(system: IntegerSystem, sides: list[dict[int, fmpq]], needed: list[int], work: Work) -> list[Solution]:
     if system.size > DENSE:
-        from pcoh.algebra.linear.lifting import solve_by_lifting
-
         with suppress(Unsuited):
             return solve_by_lifting(system, sides, needed, work)
     return solve_densely(system, sides, needed, work)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from math import isqrt
-from typing import TypeAlias
 
 from flint import fmpq
 
@@ -11,7 +10,7 @@ from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.rational import RationalFunction, Weight, sign
 
 # A sparse vector, without its zeros.
-Row: TypeAlias = dict[int, Weight]
+type Row = dict[int, Weight]
 
 ZERO, ONE = fmpq(0), fmpq(1)
 

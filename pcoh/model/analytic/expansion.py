@@ -1,12 +1,10 @@
 """A closed form, evaluated on truncated series."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from math import factorial, prod
-from typing import Any, TypeAlias
+from typing import Any
 
 import sympy
 from flint import fmpq
@@ -26,7 +24,7 @@ from pcoh.trampoline import Recursion, run
 # The highest order to which a denominator is expected to vanish at 0.
 VANISHING = 8
 
-Polynomial: TypeAlias = dict[tuple[int, ...], Weight]
+type Polynomial = dict[tuple[int, ...], Weight]
 
 
 def evaluate(ring: Ring, scope: Scope, expression: Any, values: Mapping[str, Series], converges: bool) -> Series | None:
@@ -94,7 +92,8 @@ def terms_of(polynomial: Any, variables: Sequence[Any]) -> dict[tuple[int, ...],
 
 def _polynomial(ring: Ring, polynomial: Polynomial, values: Sequence[Series]) -> Series:
     return ring.add(
-        reduce(ring.multiply, map(ring.power, values, exponents), constant(c)) for exponents, c in polynomial.items()
+        reduce(ring.multiply, map(ring.power, values, exponents, strict=True), constant(c))
+        for exponents, c in polynomial.items()
     )
 
 
@@ -189,7 +188,7 @@ def _homogeneous(expression: Any, variables: tuple[Any, ...], degree: int) -> di
     try:
         start = expression.xreplace({x: scale * x for x in variables}).series(scale, 0, degree + 1).removeO()
         return terms_of(sympy.cancel(sympy.Poly(sympy.expand(start), scale).coeff_monomial(scale**degree)), variables)
-    except (sympy.PolynomialError, sympy.PoleError, NotImplementedError, TypeError, ValueError):
+    except sympy.PolynomialError, sympy.PoleError, NotImplementedError, TypeError, ValueError:
         raise PcohError(f"{expression} has no power series at 0 that can be found") from None
 
 

@@ -4,12 +4,12 @@ On an argument x₀ + n, with n nilpotent, its value is a finite sum of Taylor c
 its entries. Elsewhere each is an infinite sum, which a closed form or a callback may know, and which is otherwise cut.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
+
+lazy import sympy
 
 from pcoh.algebra import numbers
 from pcoh.algebra.numbers import Bounds, Number
@@ -23,6 +23,7 @@ from pcoh.model.matrices import Vector
 from pcoh.model.points import Multiset, Point
 from pcoh.model.spaces import point_of
 from pcoh.trampoline import Recursion, each, run
+lazy from pcoh.model.analytic.expansion import evaluate
 
 # Above this degree, one closed form costs less than the entries that it replaces.
 HIGH_DEGREE = 6
@@ -71,8 +72,6 @@ class Given(Action):
         return None if variables is None else Closed(outcomes, variables)
 
     def closed(self, argument: str) -> Closed | None:
-        import sympy
-
         if (closed := self._closed) is not None:
             names = {sympy.Symbol(old): sympy.Symbol(entry_name(argument, a)) for old, a in closed.variables.items()}
             outcomes = {b: value.xreplace(names) for b, value in closed.outcomes.items()}
@@ -141,8 +140,6 @@ class Given(Action):
             return None
         if b not in closed.outcomes:
             return {}
-        from pcoh.model.analytic.expansion import evaluate
-
         used = {symbol.name for symbol in closed.outcomes[b].free_symbols}
         values = {}
         for name, a in closed.variables.items():
@@ -197,8 +194,6 @@ class Coefficients(Cells):
     closed: Closed
 
     def entry(self, a: Any, b: Any) -> Number:
-        from pcoh.model.analytic.expansion import evaluate
-
         if b not in self.closed.outcomes:
             return ZERO
         x, exponents = generic(ring := Ring(), self.dom, a)

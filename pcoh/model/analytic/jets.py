@@ -7,7 +7,7 @@ sides, and a jet of !X ⊸ Y can be called; a jet that has no better way does bo
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import islice
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from pcoh.algebra.numbers import Number
 from pcoh.model.analytic.series import Exponents, Ring, Scope, Series, Variable, constant, has_unknowns
@@ -18,15 +18,14 @@ from pcoh.model.points import Arrow, Constructed, Multiset, Point
 from pcoh.model.spaces import Hom, Space, With, unfold
 from pcoh.trampoline import Recursion, each
 
-T = TypeVar("T")
 # The points outside of which a jet is 0; None if they are not known to be finitely many.
-Support: TypeAlias = Sequence[Any] | None
+type Support = Sequence[Any] | None
 
 # The most distinct arguments on which a recursive function is tabulated.
 CALLS = 300
 
 
-def done(value: T) -> Recursion[T]:
+def done[T](value: T) -> Recursion[T]:
     return value
     yield
 
@@ -41,8 +40,8 @@ class Jet:
         scope: Scope,
         at: Callable[[Any], Recursion[Series]],
         support: Callable[[], Recursion[Support]] | None = None,
-        side: Callable[[int], "Jet"] | None = None,
-        call: Callable[["Jet"], "Jet"] | None = None,
+        side: Callable[[int], Jet] | None = None,
+        call: Callable[[Jet], Jet] | None = None,
         mass: Callable[[], Number] | None = None,
     ) -> None:
         self.ring, self.space, self.scope, self.mass = ring, space, scope, mass
@@ -82,16 +81,16 @@ class Jet:
 
     def polynomial(self, terms: Mapping[Multiset, Series]) -> Recursion[Series]:
         powers = yield each(map(self.monomial, terms))
-        return self.ring.add(map(self.ring.multiply, terms.values(), powers))
+        return self.ring.add(map(self.ring.multiply, terms.values(), powers, strict=True))
 
-    def _side(self, i: int) -> "Jet":
+    def _side(self, i: int) -> Jet:
         def support() -> Recursion[Support]:
             points = yield self.support()
             return None if points is None else [a.arguments[0] for a in points if a.name == SIDES[i]]
 
         return Jet(self.ring, _part(self.space, i), self.scope, lambda a: self.at(Constructed(SIDES[i], [a])), support)
 
-    def _call(self, x: "Jet") -> "Jet":
+    def _call(self, x: Jet) -> Jet:
         def at(b: Point) -> Recursion[Series]:
             if (points := (yield self.support())) is None:
                 entries = yield x.entries()
@@ -176,7 +175,7 @@ def deferred(ring: Ring, space: Space, scope: Scope, find: Callable[[], Recursio
     """The jet that `find` computes, when it is first needed."""
     found: list[Jet] = []
 
-    def then(use: Callable[[Jet], Recursion[T]]) -> Recursion[T]:
+    def then[T](use: Callable[[Jet], Recursion[T]]) -> Recursion[T]:
         if not found:
             found.append((yield find()))
         result: T = yield use(found[0])

@@ -11,8 +11,6 @@ by monotone convergence the value at the end of the ray is its limit there, even
 Piecewise((1, q <= 1/2), ((1 - q)/q, True))
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from typing import Any
 

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq
 
@@ -22,6 +22,7 @@ from pcoh.algebra.rational import RationalFunction, Weight
 from pcoh.algebra.system import System
 from pcoh.model.entries import ONE, ZERO, at_least
 from pcoh.trampoline import Recursion, run
+lazy from pcoh.algebra.solve import least_solution
 
 EQUATIONS = 200_000
 MONOMIALS = 200_000
@@ -45,11 +46,11 @@ class Variable:
         return exponent << self.offset
 
 
-Scope: TypeAlias = frozenset[Variable]
+type Scope = frozenset[Variable]
 # From monomials to non-zero coefficients.
-Series: TypeAlias = dict[int, Any]
+type Series = dict[int, Any]
 # The exponents that are not 0, by the place of the variable in a list.
-Exponents: TypeAlias = tuple[tuple[int, int], ...]
+type Exponents = tuple[tuple[int, int], ...]
 
 
 def constant(value: Number) -> Series:
@@ -163,8 +164,6 @@ class Ring:
             self.reason = f"the equations of a fixpoint did not close within {EQUATIONS:,} entries"
         found = list(wanted)
         if places := [i for i, value in enumerate(wanted) if value.__class__ is Unknown]:
-            from pcoh.algebra.solve import least_solution
-
             try:
                 solution = least_solution(self.system, [wanted[i].index for i in places], Budget.digits)
             except Exhausted as stop:

@@ -12,7 +12,7 @@ no: 0 has measure 1 in one and 0 in the other
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pcoh.algebra import numbers
 from pcoh.algebra.budget import Budget, Exhausted
@@ -27,10 +27,8 @@ from pcoh.model.points import show_point
 from pcoh.model.spaces import Space
 from pcoh.model.verdicts import Verdict
 
-T = TypeVar("T")
 
-
-class Cone(ABC, Generic[T]):
+class Cone[T](ABC):
     """Its elements have `+` and multiplication by a scalar."""
 
     @property

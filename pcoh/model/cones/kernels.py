@@ -14,8 +14,6 @@ density t on 0..1 + density 2 - t on 1..2
 2/3 at 7 + density 2/3 on 0..1/2
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -1,18 +1,19 @@
 """Sums of polynomials on regions that affine inequalities cut out. Boundaries count, since an atom may lie on one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise, product
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from flint import fmpq
+lazy import sympy
+lazy from sympy import Symbol as Named
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight
 from pcoh.errors import PcohError
 from pcoh.model.entries import ZERO, as_number, as_weight, plain
 from pcoh.model.inequalities import negative_at
+lazy from pcoh.algebra.numbers import to_sympy
 
 # Where a kernel starts, where the first of two ends, where it ends; and two places between the ends of an interval.
 SOURCE, MIDDLE, TARGET, _ALONG, _ACROSS = (Symbol(name, "parameter") for name in "rstuv")
@@ -26,8 +27,8 @@ class Guard(NamedTuple):
     strict: bool
 
 
-Region: TypeAlias = frozenset[Guard]
-Terms: TypeAlias = Sequence[tuple[Region, Weight]]
+type Region = frozenset[Guard]
+type Terms = Sequence[tuple[Region, Weight]]
 
 
 def at(weight: Weight, values: Mapping[Symbol, Weight]) -> Any:
@@ -139,10 +140,6 @@ def require_non_negative(region: Region, weight: Weight, density: bool) -> None:
 
 
 def polynomial_of(expression: Any, names: Mapping[Any, Symbol], degree: int | None = None) -> Weight:
-    from sympy import Symbol as Named
-
-    from pcoh.algebra.numbers import to_sympy
-
     expression = to_sympy(as_number(expression))
     renamed = {Named(old.name): Named(new.name) for old, new in names.items()}
     weight = as_weight(expression.xreplace(renamed)) if expression.free_symbols <= renamed.keys() else None
@@ -157,8 +154,6 @@ def polynomial_of(expression: Any, names: Mapping[Any, Symbol], degree: int | No
 
 def terms_of(expression: Any, names: Mapping[Any, Symbol]) -> list[tuple[Region, Weight]]:
     """A SymPy expression with `Piecewise`, `Min`, `Max` or `Abs`, as polynomials on disjoint regions."""
-    import sympy
-
     if not isinstance(expression, sympy.Expr):
         return [(frozenset(), polynomial_of(expression, names))]
     found: list[tuple[Region, Weight]] = []

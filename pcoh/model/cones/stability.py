@@ -14,8 +14,6 @@ n-non-decreasing for every n.
 no: from {} with the steps {inl(()): 1}, {inr(()): 1}, the terms that are subtracted make 2 and the others 1
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -25,6 +23,7 @@ from operator import add
 from typing import Any
 
 from flint import fmpq
+lazy import sympy
 
 from pcoh.algebra import numbers
 from pcoh.algebra.budget import Exhausted
@@ -40,6 +39,7 @@ from pcoh.model.kleisli import Kleisli
 from pcoh.model.matrices import Vector
 from pcoh.model.spaces import point_of, require_same
 from pcoh.model.verdicts import Verdict
+lazy from pcoh.model.analytic.expansion import positive_form
 
 # The highest order of the differences that are tried when all orders are asked for, and how many are tried.
 ORDER, TRIALS = 6, 400
@@ -127,8 +127,6 @@ def _refutation(cone: Cone[Any], function: Callable[[Any], Any], difference: Dif
 
 class _Formula:
     def __init__(self, cone: SpaceCone, expression: Any, variables: Mapping[Any, Any]) -> None:
-        import sympy
-
         self.space = cone.space
         names = {sympy.Symbol(str(x)): point_of(self.space, a) for x, a in variables.items()}
         if not expression.free_symbols <= names.keys():
@@ -146,8 +144,6 @@ class _Formula:
 
     def proves(self, n: int | None) -> bool:
         """Looks for a negative derivative in the ball, which is the vectors below a face."""
-        from pcoh.model.analytic.expansion import positive_form
-
         if not isinstance(f := as_weight(self.expression), RationalFunction):
             return f is not None
         generators = Generators()

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Generator, Hashable, Iterable, Sequence
 from heapq import heappop, heappush
 from itertools import count
-from typing import TypeAlias
 
 from pcoh.algebra.components import components
 from pcoh.semantics.compiler import flat as f
@@ -20,8 +19,8 @@ from pcoh.semantics.syntax.terms import node
 _WORK = 400
 
 # What leads from one cluster to another: a variable, or a number that only keeps them in order.
-Link: TypeAlias = Hashable
-Links: TypeAlias = dict[Link, None]
+type Link = Hashable
+type Links = dict[Link, None]
 
 
 @node
@@ -32,7 +31,7 @@ class Cluster:
     outputs: Links
     level: int
     statement: f.Statement | None = None
-    members: Sequence["Cluster"] = ()
+    members: Sequence[Cluster] = ()
     bag: frozenset[Variable] = frozenset()
     choices: int = 0
 

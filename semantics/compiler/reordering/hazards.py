@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from enum import Flag, auto
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq
 
@@ -21,7 +21,7 @@ _MOST_VALUES = 64
 _ARITHMETIC = frozenset({"add", "subtract", "multiply", "negate", "real", *DIVISIONS})
 
 # Where values come from: a procedure stands for its results, and None for anything.
-Source: TypeAlias = f.Atom | f.Step | f.Procedure | None
+type Source = f.Atom | f.Step | f.Procedure | None
 
 
 class Hazard(Flag):

@@ -5,7 +5,6 @@ would be too large for any table.
 """
 
 from collections.abc import Callable, Hashable, Iterator
-from typing import TypeAlias
 
 from networkx import Graph
 from networkx.algorithms.approximation.treewidth import MinDegreeHeuristic
@@ -14,8 +13,8 @@ from networkx.utils import cuthill_mckee_ordering
 LARGEST_BAG = 24
 
 # Neighbours are keys, which unlike a set's come in the same order in every run.
-Neighbours: TypeAlias = dict[Hashable, dict[Hashable, None]]
-Order: TypeAlias = Callable[[Neighbours], dict[Hashable, int]]
+type Neighbours = dict[Hashable, dict[Hashable, None]]
+type Order = Callable[[Neighbours], dict[Hashable, int]]
 
 
 def least_degree(graph: Neighbours) -> dict[Hashable, int]:
