@@ -11,7 +11,7 @@ from pcoh.proofs.ceilings import ceilings
 from pcoh.semantics.meaning.ground import Ground
 from pcoh.semantics.syntax.terms import TypedProgram
 
-Verdict = Literal["equal", "consistent", "violated"]
+type Verdict = Literal["equal", "consistent", "violated"]
 
 _MOST_ASKED = 40
 

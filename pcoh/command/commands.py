@@ -13,7 +13,7 @@ from pcoh.errors import PcohError, abridged
 from pcoh.semantics.syntax import Program, load, parse, read
 lazy from pcoh.plots.choice import plot
 
-Output = tuple[str, int]
+type Output = tuple[str, int]
 
 
 def _programs(options: Namespace, count: int) -> list[Program]:

@@ -19,7 +19,6 @@ from typing import Any
 
 from flint import fmpq
 lazy import sympy
-lazy from sympy import Max
 
 from pcoh.algebra import numbers
 from pcoh.algebra.budget import Budget, Exhausted
@@ -61,7 +60,7 @@ def norm(vector: Vector) -> Number:
     if any(isinstance(value, Bounds) for value in values):
         ends = [numbers.enclosure(value, Budget.digits) for value in values]
         return Bounds(max(end.lower for end in ends), max(end.upper for end in ends), "some entries are only enclosed")
-    return Max(*map(numbers.to_sympy, values))
+    return sympy.Max(*map(numbers.to_sympy, values))
 
 
 def is_member(vector: Vector) -> Verdict:

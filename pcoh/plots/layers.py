@@ -13,7 +13,7 @@ import networkx
 from scipy.optimize import isotonic_regression
 
 _SWEEPS = 12
-Edge = tuple[int, int]
+type Edge = tuple[int, int]
 
 
 @dataclass(frozen=True)

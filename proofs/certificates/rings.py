@@ -90,7 +90,7 @@ class Root(Rationals):
         return bool(a(self.lower) > (self.upper - self.lower) * steepest)
 
 
-Quotient = tuple[fmpz_mpoly, fmpz_mpoly]
+type Quotient = tuple[fmpz_mpoly, fmpz_mpoly]
 
 
 class Functions(Rationals):

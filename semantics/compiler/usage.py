@@ -10,7 +10,7 @@ from pcoh.semantics.syntax.types import F, Type, U
 from pcoh.trampoline import Recursion, run
 
 # The parameters that a computation mentions, and for each whether every run that returns forces it exactly once.
-Uses = dict[c.Variable, bool]
+type Uses = dict[c.Variable, bool]
 
 
 def is_ground_thunk(type: Type) -> bool:

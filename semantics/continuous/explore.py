@@ -29,7 +29,7 @@ from pcoh.semantics.continuous.recursion import tabulated
 from pcoh.semantics.continuous.steps import Edges, Steps
 from pcoh.trampoline import Recursion, run
 
-Finals = dict[Config, Real]
+type Finals = dict[Config, Real]
 type Key = tuple[State, bool]
 _STEP = 1 / 64  # in bits, the guessed loss of weight in a step that does not branch
 _LONGEST_LOOP, _LOOP_WORK, _LEAST_WORK = 64, 150_000, 10_000

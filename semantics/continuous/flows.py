@@ -6,7 +6,7 @@ from pcoh.algebra.integration.functions import simplified
 from pcoh.algebra.integration.reals import ONE, Real
 from pcoh.algebra.linear import Diverges, absorb
 
-Graph = list[dict[int, Real] | None]
+type Graph = list[dict[int, Real] | None]
 _LARGE = 200
 
 

@@ -18,7 +18,7 @@ from pcoh.errors import PcohError
 from pcoh.semantics.continuous.paths import Path, symbolic
 from pcoh.semantics.continuous.process import Config, Frame, Head, Process
 
-Edges = list[tuple[Config, Real]]
+type Edges = list[tuple[Config, Real]]
 # What it may cost to integrate a variable out early, and the most pieces that may come of it.
 _EARLY_WORK, _MOST_PIECES = 100_000, 100
 _MOST_TESTS = 8

@@ -34,7 +34,7 @@ class Binding(NamedTuple):
 
 
 # A field of `Program`, and what a declaration adds to it.
-Declaration = tuple[str, list[Declared[Any]]]
+type Declaration = tuple[str, list[Declared[Any]]]
 
 
 def _between(first: Any, last: Any) -> Span:

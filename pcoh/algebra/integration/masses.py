@@ -42,7 +42,7 @@ class Growth(NamedTuple):
     bend: arb = NIL
 
 
-Majorant = tuple[arb, dict[Atom, Growth]]
+type Majorant = tuple[arb, dict[Atom, Growth]]
 _NONE: Majorant = INF, {}
 
 

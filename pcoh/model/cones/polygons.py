@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 lazy import sympy
-lazy from sympy import Symbol as Named
 
 from pcoh.algebra.budget import Exhausted
 from pcoh.algebra.rational import RationalFunction, Symbol, Weight
@@ -141,7 +140,7 @@ def require_non_negative(region: Region, weight: Weight, density: bool) -> None:
 
 def polynomial_of(expression: Any, names: Mapping[Any, Symbol], degree: int | None = None) -> Weight:
     expression = to_sympy(as_number(expression))
-    renamed = {Named(old.name): Named(new.name) for old, new in names.items()}
+    renamed = {sympy.Symbol(old.name): sympy.Symbol(new.name) for old, new in names.items()}
     weight = as_weight(expression.xreplace(renamed)) if expression.free_symbols <= renamed.keys() else None
     if isinstance(weight, RationalFunction):
         fits = weight.denominator.is_constant() and (degree is None or weight.numerator.total_degree() <= degree)
